@@ -1,0 +1,1 @@
+"""Unsupervised domain adaptation for images: reproduce it, then use it."""

@@ -1,0 +1,3 @@
+from mldan.cli.app import main
+
+main()

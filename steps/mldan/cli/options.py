@@ -1,0 +1,37 @@
+"""Options that several commands share."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from mldan.errors import UserError
+
+if TYPE_CHECKING:
+    from mldan.plan.study import Study
+
+Preset = Annotated[str | None, typer.Option(help="demo, frozen or paper.", show_default=False)]
+Config = Annotated[
+    list[str] | None,
+    typer.Option(metavar="KEY=VALUE", help="Change a setting of config.yaml. May be repeated."),
+]
+
+
+def assignments(pairs: list[str] | None) -> dict[str, Any]:
+    import yaml
+
+    values = {}
+    for pair in pairs or []:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise UserError(f"'{pair}' is not of the form key=value")
+        try:
+            values[key.strip()] = yaml.safe_load(value)
+        except yaml.YAMLError:
+            raise UserError(f"the value of '{key}' is not valid YAML: {value}") from None
+    return values
+
+
+def study_from(config: list[str] | None, preset: str | None = None) -> "Study":
+    from mldan.plan.study import load_study
+
+    return load_study(assignments(config) | ({"preset": preset} if preset else {}))

@@ -1,0 +1,1 @@
+"""Downloading, verifying and decoding datasets."""

@@ -1,0 +1,1 @@
+"""Scoring, noise tests and distances."""

@@ -1,0 +1,1 @@
+"""Typed settings, tables and run identity. No torch."""

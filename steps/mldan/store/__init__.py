@@ -1,0 +1,1 @@
+"""Paths, atomic writes, locks and records. No torch."""
