@@ -1,0 +1,36 @@
+"""ML-DAN's recipe, with our readings of the points that its paper leaves open."""
+
+from typing import Literal, Self
+
+from pydantic import NonNegativeFloat, PositiveInt, model_validator
+
+from mldan.plan.settings import TrainSettings
+
+
+class Settings(TrainSettings):
+    weight_decay: NonNegativeFloat = 5e-4
+    # The source batch is chosen from the target batch, so the two cannot share a pass.
+    batch_norm: Literal["separate"] = "separate"
+    head_width: PositiveInt = 1000
+    critical_samples: PositiveInt = 2  # l
+    triplet_weight: NonNegativeFloat = 0.08  # zeta
+    entropy_weight: NonNegativeFloat = 0.1  # eta
+    domain_weight: NonNegativeFloat = 1.0
+    binary_weight: NonNegativeFloat = 1.0
+    base_margin: NonNegativeFloat = 5.0  # alpha0
+    gap_weight: NonNegativeFloat = 1.0  # mu
+    fixed_margin: NonNegativeFloat | None = None
+    mining: bool = True
+    mining_pool: PositiveInt = 128
+    triplets: Literal["batch", "mined"] = "batch"
+
+    @model_validator(mode="after")
+    def _triplets_fit(self) -> Self:
+        if 3 * self.critical_samples > self.batch_size:
+            raise ValueError(
+                f"critical_samples={self.critical_samples} triplets do not fit "
+                f"in batch_size={self.batch_size}"
+            )
+        if self.triplets == "mined" and not self.mining:
+            raise ValueError("triplets=mined needs mining=true")
+        return self

@@ -1,0 +1,176 @@
+"""From a study's settings and its tables to the runs that fill them."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+from mldan.errors import UserError
+from mldan.plan import catalogue
+from mldan.plan.presets import load_preset
+from mldan.plan.pretrained import weights_digest
+from mldan.plan.runs import Evaluation, Run
+from mldan.plan.settings import (
+    DIGIT_NETWORKS,
+    Backbone,
+    NoiseSettings,
+    method_names,
+    method_settings,
+)
+from mldan.plan.strict import parse, unknown
+from mldan.plan.study import Study
+from mldan.plan.tables import (
+    Cell,
+    Column,
+    ColumnSpec,
+    Row,
+    RowSpec,
+    Table,
+    TableSpec,
+    load_table_specs,
+)
+
+
+class Plan:
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.preset = load_preset(study.preset)
+        self.seeds = study.seeds or self.preset.seeds
+        noise = {**self.preset.noise, **study.noise, "levels": study.noise_levels}
+        self.noise = parse(NoiseSettings, noise, "Setting 'noise'")
+        self._runs: dict[tuple[str, str, str], Run] = {}
+        self._check_names()
+
+    def run(
+        self, dataset: str, task: str, method: str, seed: int, changes: Mapping[str, Any] = {}
+    ) -> Run:
+        """Later wins: the method's recipe, the preset, the study's `set`, then `changes`."""
+        model = method_settings(method)
+        shared: dict[str, Any] = {}
+        for override in self.preset.overrides:
+            if override.matches(dataset, task, method):
+                shared |= override.set
+        # Settings made for all runs apply to the methods that have them.
+        values = {k: v for k, v in (shared | self.study.set).items() if k in model.model_fields}
+        settings = parse(model, {**values, **changes}, f"Settings of {method} on {dataset}")
+        pretrained = weights_digest(self.study, settings.backbone)
+        run = Run(dataset, task, method, seed, settings, pretrained)
+        return self._runs.setdefault((dataset, task, run.name), run)
+
+    def stand_in(self, dataset: str, task: str) -> tuple[str, str]:
+        """The (dataset, task) that this preset trains for a benchmark's task."""
+        domains = list(catalogue.dataset(self.study, dataset).domains)
+        tasks = [f"{s}-{t}" for s in domains for t in domains if s != t]
+        if task not in tasks:
+            raise UserError(f"{dataset} has no task '{task}'. Its tasks: {', '.join(tasks)}.")
+        if stand_ins := self.preset.stand_ins.get(dataset):
+            return "demo", "-".join(stand_ins[domain] for domain in task.split("-"))
+        return dataset, task
+
+    @cached_property
+    def tables(self) -> dict[str, Table]:
+        specs = load_table_specs() | self._own_benchmarks()
+        return {name: self._expand(name, spec) for name, spec in specs.items()}
+
+    @cached_property
+    def targets(self) -> dict[str, list[Table]]:
+        """What Snakemake can be asked for, and the tables and figures of each."""
+        targets: dict[str, list[Table]] = {}
+        for table in self.tables.values():
+            for target in table.spec.targets:
+                targets.setdefault(target, []).append(table)
+        return targets
+
+    @cached_property
+    def evaluations_by_run(self) -> dict[Run, list[Evaluation]]:
+        """The runs whose weights are kept, and why."""
+        by_run: dict[Run, list[Evaluation]] = {}
+        for evaluation in evaluations_of(self.tables.values()):
+            by_run.setdefault(evaluation.run, []).append(evaluation)
+        return by_run
+
+    def _check_names(self) -> None:
+        settings = {key for name in method_names() for key in method_settings(name).model_fields}
+        overrides = self.preset.overrides
+        pretrained = set(Backbone.__args__) - set(DIGIT_NETWORKS)  # type: ignore[attr-defined]
+        checks: list[tuple[str, Iterable[str], Iterable[str]]] = [
+            ("setting", [*self.study.set, *(key for o in overrides for key in o.set)], settings),
+            ("method", [name for o in overrides for name in o.method or ()], method_names()),
+            ("backbone", self.study.weights, pretrained),
+            (
+                "dataset",
+                [*(self.study.datasets or ()), *(d for o in overrides for d in o.dataset or ())],
+                catalogue.names(self.study),
+            ),
+        ]
+        for kind, used, known in checks:
+            for name in used:
+                if name not in known:
+                    raise UserError(unknown(kind, name, sorted(known)))
+
+    def _own_benchmarks(self) -> dict[str, TableSpec]:
+        return {
+            f"benchmark_{name}": TableSpec(
+                targets=("all_tables", f"benchmark_{name}"),
+                caption=f"Accuracy (%) on {benchmark.title or name}.",
+                average=True,
+                columns=[ColumnSpec(dataset=name)],
+                rows=[RowSpec(label=method, method=method) for method in benchmark.methods],
+            )
+            for name, benchmark in self.study.benchmarks.items()
+        }
+
+    def _expand(self, name: str, spec: TableSpec) -> Table:
+        columns = [column for group in spec.columns for column in self._columns(group)]
+        if spec.average:
+            tasks = tuple(task for column in columns for task in column.tasks)
+            left_out = tuple(dict.fromkeys(d for column in columns for d in column.left_out))
+            columns.append(Column("avg", tasks, columns[0].selection, left_out))
+        if spec.kind == "noise":
+            rows = [
+                Row(f"{row.label} In={level or 0}", row, level)
+                for row in spec.rows
+                for level in self.noise.levels
+            ]
+        else:
+            rows = [Row(row.label, row) for row in spec.rows]
+        cells = [self._cell(spec, row, column) for row in rows for column in columns]
+        return Table(name, spec, rows, columns, cells)
+
+    def _columns(self, spec: ColumnSpec) -> list[Column]:
+        names = spec.tasks or catalogue.dataset(self.study, spec.dataset).tasks
+        tasks = [self.stand_in(spec.dataset, task) for task in names]
+        selection = spec.selection or self.study.selection
+        wanted = self.study.datasets is None or spec.dataset in self.study.datasets
+        left_out = () if wanted else (spec.dataset,)
+        if spec.label:
+            return [Column(spec.label, tuple(tasks), selection, left_out)]
+        return [Column(task[1], (task,), selection, left_out) for task in tasks]
+
+    def _cell(self, spec: TableSpec, row: Row, column: Column) -> Cell:
+        seeds = self.seeds[:1] if spec.first_seed_only else self.seeds
+
+        def row_runs(row: RowSpec) -> tuple[Run, ...]:
+            return tuple(
+                self.run(dataset, task, row.method, seed, spec.set | row.set)
+                for dataset, task in (() if column.left_out else column.tasks)
+                for seed in seeds
+            )
+
+        runs = row_runs(row.spec)
+        evaluations: Iterable[Evaluation] = ()
+        if spec.kind == "noise":
+            evaluations = (Evaluation("noise", run, noise=self.noise) for run in runs)
+        elif spec.kind == "embedding":
+            evaluations = (Evaluation("embedding", run) for run in runs)
+        elif spec.kind == "distance":
+            pairs = zip(runs, row_runs(spec.rows[0]), strict=True)
+            evaluations = (Evaluation("distance", run, reference=first) for run, first in pairs)
+        return Cell(row, column, runs, tuple(evaluations))
+
+
+def runs_of(tables: Iterable[Table]) -> list[Run]:
+    return list(dict.fromkeys(run for t in tables for cell in t.cells for run in cell.runs))
+
+
+def evaluations_of(tables: Iterable[Table]) -> list[Evaluation]:
+    return list(dict.fromkeys(e for t in tables for cell in t.cells for e in cell.evaluations))
