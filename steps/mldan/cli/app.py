@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from mldan.cli import data
 from mldan.errors import UserError
 
 app = typer.Typer(
@@ -14,6 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(data.app, name="data")
 
 
 def main() -> None:

@@ -1,0 +1,94 @@
+"""What each dataset is: the benchmarks in `catalogue.yaml`, and the user's own."""
+
+from functools import cache
+from itertools import permutations
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import model_validator
+
+from mldan.errors import UserError
+from mldan.plan.strict import Strict, parse, read_yaml, unknown
+from mldan.plan.study import Study
+
+
+class FileList(Strict):
+    """The text file that names a domain's images. Its digest covers base names and labels."""
+
+    name: str
+    digest: str
+
+
+class Domain(Strict):
+    title: str
+    folders: tuple[str, ...] = ()
+    images: int | None = None
+    test_images: int | None = None
+    counts_confirmed: bool = True
+    file_list: FileList | None = None
+
+
+class Source(Strict):
+    """One mirror. `files` maps each name to its checksum; `{name}` in `url` stands for it."""
+
+    url: str
+    files: dict[str, str | None]
+    domains: tuple[str, ...] = ()  # None named: it holds them all.
+    by_hand: str | None = None  # Why it is never downloaded unasked.
+
+
+class DatasetInfo(Strict):
+    name: str
+    title: str
+    domains: dict[str, Domain]
+    tasks: tuple[str, ...]
+    metric: Literal["overall", "per-class"] = "overall"
+    layout: Literal["folders", "listed", "digits", "generated", "own"] = "folders"
+    classes: tuple[str, ...] = ()
+    recipe: int | None = None
+    home: str | None = None
+    terms: str | None = None
+    lists_url: str | None = None
+    sources: tuple[Source, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _all_pairs_by_default(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return {"tasks": ["-".join(pair) for pair in permutations(values["domains"], 2)], **values}
+
+    def check_domains(self, codes: list[str]) -> None:
+        for code in codes:
+            if code not in self.domains:
+                raise UserError(f"{self.title}: {unknown('domain', code, self.domains)}")
+
+
+@cache
+def built_in() -> dict[str, DatasetInfo]:
+    path = Path(__file__).with_suffix(".yaml")
+    return {
+        name: parse(DatasetInfo, {"name": name, **values}, path)
+        for name, values in read_yaml(path).items()
+    }
+
+
+def names(study: Study) -> list[str]:
+    for name in study.benchmarks:
+        if name in built_in():
+            raise UserError(f"benchmarks: '{name}' is a built-in dataset. Give yours another name.")
+    known = [*built_in(), *study.benchmarks]
+    for name in study.mirrors:
+        if name not in known:
+            raise UserError(f"mirrors: {unknown('dataset', name, known)}")
+    return known
+
+
+def dataset(study: Study, name: str) -> DatasetInfo:
+    if name not in names(study):
+        raise UserError(unknown("dataset", name, names(study)))
+    if name in built_in():
+        return built_in()[name]
+    own = study.benchmarks[name]
+    domains = {code: {"title": code} for code in own.domains}
+    return DatasetInfo.model_validate(
+        {"name": name, "title": own.title or name, "domains": domains, "layout": "own"}
+    )

@@ -1,0 +1,225 @@
+# The benchmarks. docs/datasets.md explains the fields. Sources are tried from the top.
+# A checksum belongs to one archive, since mirrors repack; counts and classes are checked for all.
+
+demo:
+  title: Demo
+  layout: generated
+  recipe: 1  # Raise it whenever data/demo.py draws other images: it is the data's identity.
+  terms: Drawn on your machine from the samples and fonts in scikit-learn and matplotlib.
+  classes: &digits ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"]
+  domains:
+    Pen: {title: Handwritten digits, images: 600}
+    Font: {title: Printed digits, images: 600}
+    PenPhoto: {title: Handwritten digits on photographs, images: 600}
+    FontPhoto: {title: Printed digits on photographs, images: 600}
+
+office31:
+  title: Office-31
+  home: https://faculty.cc.gatech.edu/~judy/domainadapt/
+  terms: No licence is stated. Cite Saenko et al., ECCV 2010.
+  tasks: [A-W, D-W, W-D, A-D, D-A, W-A]
+  classes: [
+    back_pack, bike, bike_helmet, bookcase, bottle, calculator, desk_chair, desk_lamp,
+    desktop_computer, file_cabinet, headphones, keyboard, laptop_computer, letter_tray,
+    mobile_phone, monitor, mouse, mug, paper_notebook, pen, phone, printer, projector, punchers,
+    ring_binder, ruler, scissors, speaker, stapler, tape_dispenser, trash_can]
+  domains:
+    A: {title: Amazon, folders: [amazon], images: 2817}
+    D: {title: DSLR, folders: [dslr], images: 498}
+    W: {title: Webcam, folders: [webcam], images: 795}
+  sources:
+    - url: https://drive.google.com/uc?id=0B4IapRTv9pJ1WGZVd1VDMmhwdlE&resourcekey=0-gNMHVtZfRAyO_t2_WrOunA
+      files: {domain_adaptation_images.tar.gz: "md5:1b536d114869a5a8aa4580b89e9758fb"}
+    - url: https://wjdcloud.blob.core.windows.net/dataset/{name}
+      files: {OFFICE31.zip: null}
+    - url: https://cloud.tsinghua.edu.cn/f/ec12dfcddade43ab8101/?dl=1
+      files: {amazon.tgz: null}
+      domains: [A]
+    - url: https://cloud.tsinghua.edu.cn/f/a41d818ae2f34da7bb32/?dl=1
+      files: {dslr.tgz: null}
+      domains: [D]
+    - url: https://cloud.tsinghua.edu.cn/f/8a41009a166e4131adcd/?dl=1
+      files: {webcam.tgz: null}
+      domains: [W]
+
+office-home:
+  title: Office-Home
+  home: https://www.hemanthdv.org/officeHomeDataset.html
+  terms: Fair use, for non-commercial research and education.
+  classes: [
+    Alarm_Clock, Backpack, Batteries, Bed, Bike, Bottle, Bucket, Calculator, Calendar, Candles,
+    Chair, Clipboards, Computer, Couch, Curtains, Desk_Lamp, Drill, Eraser, Exit_Sign, Fan,
+    File_Cabinet, Flipflops, Flowers, Folder, Fork, Glasses, Hammer, Helmet, Kettle, Keyboard,
+    Knives, Lamp_Shade, Laptop, Marker, Monitor, Mop, Mouse, Mug, Notebook, Oven, Pan, Paper_Clip,
+    Pen, Pencil, Postit_Notes, Printer, Push_Pin, Radio, Refrigerator, Ruler, Scissors,
+    Screwdriver, Shelf, Sink, Sneakers, Soda, Speaker, Spoon, TV, Table, Telephone, ToothBrush,
+    Toys, Trash_Can, Webcam]
+  domains:
+    Ar: {title: Art, folders: [Art], images: 2427}
+    Cl: {title: Clipart, folders: [Clipart], images: 4365}
+    Pr: {title: Product, folders: [Product], images: 4439}
+    Rw: {title: Real World, folders: [Real World], images: 4357}
+  sources:
+    - url: https://drive.google.com/uc?id=0B81rNlvomiwed0V1YUxQdC1uOTg&resourcekey=0-2SNWq0CDAuWOBRRBL7ZZsw
+      files: &office-home {OfficeHomeDataset_10072016.zip: "md5:b1c14819770c4448fd5b6d931031c91c"}
+    - url: https://drive.google.com/uc?id=1uY0pj7oFsjMxRwaD3Sxy0jgel0fsYXLC
+      files: *office-home
+    - url: https://huggingface.co/huangyuyang11/officehome/resolve/main/{name}
+      files: *office-home
+    - url: https://wjdcloud.blob.core.windows.net/dataset/{name}
+      files: {OfficeHome.zip: null}
+    - url: https://cloud.tsinghua.edu.cn/f/6a006656b9a14567ade2/?dl=1
+      files: {Art.tgz: null}
+      domains: [Ar]
+    - url: https://cloud.tsinghua.edu.cn/f/ae88aa31d2d7411dad79/?dl=1
+      files: {Clipart.tgz: null}
+      domains: [Cl]
+    - url: https://cloud.tsinghua.edu.cn/f/f219b0ff35e142b3ab48/?dl=1
+      files: {Product.tgz: null}
+      domains: [Pr]
+    - url: https://cloud.tsinghua.edu.cn/f/6c19f3f15bb24ed3951a/?dl=1
+      files: {Real_World.tgz: null}
+      domains: [Rw]
+
+imageclef:
+  title: ImageCLEF-DA
+  home: http://imageclef.org/2014/adaptation
+  terms: The terms of ImageNet, Pascal VOC and Caltech-256 apply.
+  layout: listed
+  tasks: [I-P, P-I, I-C, C-I, C-P, P-C]
+  classes: [aeroplane, bike, bird, boat, bottle, bus, car, dog, horse, monitor, motorbike, people]
+  lists_url: https://raw.githubusercontent.com/thuml/CDAN/c904cd3f2fe092bb5175be1c5b6e42fa2036dece/data/image-clef/
+  domains:
+    I:
+      title: ImageNet
+      folders: [i]
+      images: 600
+      file_list: {name: i_list.txt, digest: "7ec56d6500cacff5"}
+    P:
+      title: Pascal VOC
+      folders: [p]
+      images: 600
+      file_list: {name: p_list.txt, digest: "720b4f896c038e09"}
+    C:
+      title: Caltech-256
+      folders: [c]
+      images: 600
+      file_list: {name: c_list.txt, digest: "5f8115328816d1f8"}
+  sources:
+    - url: https://drive.google.com/uc?id=0B9kJH0-rJ2uRS3JILThaQXJhQlk
+      files: {image-clef: null}
+    - url: https://wjdcloud.blob.core.windows.net/dataset/{name}
+      files: {image_CLEF.zip: null}
+
+visda:
+  title: VisDA-2017
+  home: http://ai.bu.edu/visda-2017/
+  terms: For non-commercial research and education. Do not redistribute the images.
+  metric: per-class
+  tasks: [Syn-Real]
+  classes: [
+    aeroplane, bicycle, bus, car, horse, knife, motorcycle, person, plant, skateboard, train, truck]
+  domains:
+    Syn: {title: Synthetic, folders: [train], images: 152397}
+    Real: {title: Real, folders: [validation], images: 55388}
+  sources:
+    - url: http://csr.bu.edu/ftp/visda17/clf/{name}
+      files: {train.tar: null}
+      domains: [Syn]
+    - url: https://drive.google.com/uc?id=0BwcIeDbwQ0XmdENwQ3R4TUVTMHc
+      files: {train.tar: null}
+      domains: [Syn]
+    - url: https://cloud.tsinghua.edu.cn/f/c5f3ce59139144ec8221/?dl=1
+      files: {train.tgz: null}
+      domains: [Syn]
+    - url: http://csr.bu.edu/ftp/visda17/clf/{name}
+      files: {validation.tar: null}
+      domains: [Real]
+    - url: https://drive.google.com/uc?id=0BwcIeDbwQ0XmUEVJRjl4Tkd4bTA
+      files: {validation.tar: null}
+      domains: [Real]
+    - url: https://cloud.tsinghua.edu.cn/f/da70e4b1cf514ecea562/?dl=1
+      files: {validation.tgz: null}
+      domains: [Real]
+
+digits:
+  title: Digits
+  terms: MNIST is usually given as CC BY-SA 3.0, SVHN as non-commercial. USPS states no licence.
+  layout: digits
+  tasks: [M-U, U-M, S-M]
+  classes: *digits
+  domains:
+    M: {title: MNIST, images: 60000, test_images: 10000}
+    U: {title: USPS, images: 7291, test_images: 2007}
+    S: {title: SVHN, images: 73257, test_images: 26032, counts_confirmed: false}
+  sources:
+    - url: https://ossci-datasets.s3.amazonaws.com/mnist/{name}
+      files: &mnist
+        train-images-idx3-ubyte.gz: "md5:f68b3c2dcbeaaa9fbdd348bbdeb94873"
+        train-labels-idx1-ubyte.gz: "md5:d53e105ee54ea40749a09fcbcd1e9432"
+        t10k-images-idx3-ubyte.gz: "md5:9fb629c4189551a2d022fa330f9573f3"
+        t10k-labels-idx1-ubyte.gz: "md5:ec29112dd5afa0611ce80d1b7f02629c"
+      domains: [M]
+    - url: https://storage.googleapis.com/cvdf-datasets/mnist/{name}
+      files: *mnist
+      domains: [M]
+    - url: http://yann.lecun.com/exdb/mnist/{name}
+      files: *mnist
+      domains: [M]
+    - url: https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass/{name}
+      files:
+        usps.bz2: "md5:ec16c51db3855ca6c91edd34d0e9b197"
+        usps.t.bz2: "md5:8ea070ee2aca1ac39742fdd1ef5ed118"
+      domains: [U]
+    - url: https://hastie.su.domains/ElemStatLearn/datasets/{name}
+      files: {zip.train.gz: null, zip.test.gz: null}
+      domains: [U]
+    - url: http://ufldl.stanford.edu/housenumbers/{name}
+      files:
+        train_32x32.mat: "md5:e26dedcc434d2e4c54c9b2d4a06d8373"
+        test_32x32.mat: "md5:eb5a983be6a315427106f1b164d9cef3"
+      domains: [S]
+
+birds31:
+  title: Birds-31
+  terms: CUB-200-2011, NABirds and iNaturalist-2017 are each for non-commercial research.
+  layout: listed
+  tasks: [C-I, I-C, I-N, N-I, C-N, N-C]
+  classes: [
+    Aphelocoma_coerulescens, Bombycilla_garrulus, Cardellina_canadensis, Cepphus_columba,
+    Chlidonias_niger, Coccyzus_erythropthalmus, Corvus_ossifragus, Empidonax_minimus,
+    Euphagus_carolinus, Gavia_pacifica, Geothlypis_philadelphia, Icteria_virens,
+    Nucifraga_columbiana, Oreothlypis_peregrina, Parkesia_motacilla, Parkesia_noveboracensis,
+    Passerina_amoena, Pinicola_enucleator, Pipilo_chlorurus, Protonotaria_citrea, Riparia_riparia,
+    Setophaga_caerulescens, Setophaga_castanea, Setophaga_citrina, Setophaga_discolor,
+    Spizella_breweri, Spizella_pallida, Troglodytes_hiemalis, Vermivora_cyanoptera,
+    Vireo_flavifrons, Vireo_solitarius]
+  lists_url: https://raw.githubusercontent.com/astuti/ILA-DA/16826cc710ceeba208b511b5e08097782655936d/dataset_path/
+  domains:
+    C:
+      title: CUB-200-2011
+      images: 1848
+      file_list: {name: bird31_cub2011.txt, digest: "09a5c840620d5fec"}
+    I:
+      title: iNaturalist-2017
+      images: 2857
+      file_list: {name: bird31_ina_list_2017.txt, digest: "56f5213b26e27946"}
+    N:
+      title: NABirds
+      images: 2988
+      file_list: {name: bird31_nabirds_list.txt, digest: "d176591284cb65b6"}
+  sources:
+    - url: https://data.caltech.edu/records/65de6-vp158/files/{name}
+      files: {CUB_200_2011.tgz: "md5:97eceeb196236b17998738112f37df78"}
+      domains: [C]
+    - url: https://s3.amazonaws.com/fast-ai-imageclas/{name}
+      files: {CUB_200_2011.tgz: null}
+      domains: [C]
+    - url: https://ml-inat-competition-datasets.s3.amazonaws.com/2017/{name}
+      files: {train_val_images.tar.gz: "md5:7c784ea5e424efaec655bd392f87301f"}
+      domains: [I]
+      by_hand: it is 186 GB
+    - url: https://dl.allaboutbirds.org/nabirds
+      files: {nabirds.tar.gz: "md5:df21a9e4db349a14e2b08adfd45873bd"}
+      domains: [N]
+      by_hand: you must accept its terms
