@@ -1,5 +1,6 @@
 targets: [all_tables, figure_3]
 kind: per-class
+plots: [margins]
 caption: Each class's accuracy minus the source-only model's. Below zero is negative transfer.
 columns:
   - {dataset: office31, tasks: [D-A]}

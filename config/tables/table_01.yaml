@@ -3,6 +3,7 @@ caption: Accuracy (%) of ML-DAN by the number of critical samples, l.
 row_header: l
 published: ML-DAN/1
 average: true
+plots: [sweep]
 columns:
   - {dataset: office31, tasks: [D-A, W-A]}
 rows:

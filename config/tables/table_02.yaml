@@ -3,6 +3,7 @@ caption: Accuracy (%) of ML-DAN by the weight of the triplet loss, zeta.
 row_header: zeta
 published: ML-DAN/2
 average: true
+plots: [sweep]
 columns:
   - {dataset: office31, tasks: [D-A, W-A]}
 rows:

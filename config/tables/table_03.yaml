@@ -3,6 +3,7 @@ caption: Accuracy (%) of ML-DAN with fixed margins and with the dynamic one.
 row_header: margin
 published: ML-DAN/3
 average: true
+plots: [sweep]
 columns:
   - {dataset: office31, tasks: [D-A, W-A]}
 rows:

@@ -2,6 +2,7 @@ targets: [all_tables, table_4]
 caption: Accuracy (%) on Office-31.
 published: ML-DAN/4
 average: true
+plots: [training]
 columns:
   - {dataset: office31}
 rows:

@@ -32,7 +32,13 @@ class TableSpec(Strict):
     targets: Names
     kind: Kind = "accuracy"
     caption: str
+    # The heading in the report, for files that are not named table_N or figure_N.
+    title: str | None = None
     row_header: str = "Method"
+    # Adds a column with the seconds that one of the first column's runs took.
+    timed: bool = False
+    # Further figures that the report draws from these runs.
+    plots: tuple[Literal["sweep", "training", "margins"], ...] = ()
     # "ML-DAN/4": the paper, and its table that has published figures for these cells.
     published: str | None = None
     average: bool = False
