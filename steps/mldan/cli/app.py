@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from mldan.cli import data
+from mldan.cli import data, runs
 from mldan.errors import UserError
 
 app = typer.Typer(
@@ -16,6 +16,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(data.app, name="data")
+app.command()(runs.train)
+app.command()(runs.work)
+app.command(hidden=True)(runs.job)
+app.command(hidden=True)(runs.report)
 
 
 def main() -> None:

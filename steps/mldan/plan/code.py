@@ -15,8 +15,8 @@ PACKAGE = Path(__file__).parents[1]
 # Imports of anything else are plumbing: paths, locks, messages, and settings, which are
 # identified by their values.
 NUMERICAL = ("mldan.models.", "mldan.methods.", "mldan.train.", "mldan.evaluate.")
-# These only fetch, refuse or save.
-NOT_NUMERICAL = ("mldan.models.check", "mldan.models.weights", "mldan.train.resume")
+# Resuming gives the numbers of an unbroken run.
+NOT_NUMERICAL = ("mldan.train.resume",)
 
 
 def short_hash(value: Any, length: int = 8) -> str:

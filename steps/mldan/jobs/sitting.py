@@ -1,0 +1,75 @@
+"""Taking a trainer to its last step: in short stretches, watched, and saved along the way."""
+
+import time
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from mldan.console import progress
+from mldan.evaluate.scoring import Observation, history_steps, observe
+from mldan.train.inputs import Inputs
+from mldan.train.loop import Trainer
+from mldan.train.resume import load_state, save_state
+
+SECONDS_BETWEEN_SAVES = 60.0
+SECONDS_IN_A_STRETCH = 0.5
+
+
+class OutOfTime(Exception):
+    """The time budget ended. The run's state is saved."""
+
+
+@dataclass
+class Notes:
+    """What has been seen of a run so far. It is saved and restored with the trainer's state."""
+
+    observations: list[Observation] = field(default_factory=list)
+    traces: list[dict[str, Any]] = field(default_factory=list)
+    seconds: float = 0.0
+    timed_seconds: float = 0.0
+    timed_steps: int = 0
+
+
+class Sitting:
+    def __init__(self, trainer: Trainer, test: Inputs, state: Path) -> None:
+        self.trainer, self.test, self.state = trainer, test, state
+        self.notes = Notes(**load_state(trainer, state)) if state.exists() else Notes()
+
+    def finish(self, label: str, deadline: float) -> None:
+        trainer, notes = self.trainer, self.notes
+        stretch, warm = 1, False
+        saved = last = time.monotonic()
+        with progress(label, trainer.settings.steps, "step", trainer.done) as bar:
+            for point in history_steps(trainer.settings, len(self.test)):
+                while trainer.done < point:
+                    steps, began = min(stretch, point - trainer.done), time.monotonic()
+                    trainer.advance(trainer.done + steps)
+                    took = time.monotonic() - began
+                    # The first step pays for compiling, so it says little about the others.
+                    if warm or trainer.settings.steps == 1:
+                        notes.timed_seconds += took
+                        notes.timed_steps += steps
+                    warm = True
+                    stretch = max(1, min(4 * stretch, int(SECONDS_IN_A_STRETCH * steps / took)))
+                    bar.update(steps)
+                    if trainer.done == point:
+                        notes.observations.append(observe(trainer, self.test))
+                        notes.traces.append(trainer.method.trace())
+                    now = time.monotonic()
+                    notes.seconds, last = notes.seconds + now - last, now
+                    late = now > deadline and trainer.done < trainer.settings.steps
+                    if late or now - saved > SECONDS_BETWEEN_SAVES:
+                        save_state(trainer, self.state, asdict(notes))
+                        saved = time.monotonic()
+                    if late:
+                        raise OutOfTime
+
+    def losses(self) -> dict[str, list[float | None]]:
+        stops = [seen["step"] for seen in self.notes.observations]
+        means = [self.trainer.mean_losses(*span) for span in zip([0, *stops], stops, strict=False)]
+        return {
+            term: [
+                None if (value := mean[term]) is None else float(f"{value:.4g}") for mean in means
+            ]
+            for term in self.trainer.log
+        }

@@ -1,0 +1,20 @@
+"""ILA-DA's recipe, from its Birds-31 release. Shares are of the run's steps."""
+
+from typing import Annotated
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from mldan.plan.settings import Share, TrainSettings
+
+
+class Settings(TrainSettings):
+    lr: PositiveFloat = 0.03
+    nesterov: bool = False
+    weight_decay: NonNegativeFloat = 5e-4
+    source_share: Share = 0.14
+    contrast_delay: Share = 0.055
+    per_class: PositiveInt = 4  # m
+    neighbours: PositiveInt = 5  # k
+    kept_share: Annotated[float, Field(gt=0, le=1)] = 0.65  # mu
+    domain_weight: NonNegativeFloat = 1.0
+    contrast_weight: NonNegativeFloat = 2.0  # lambda

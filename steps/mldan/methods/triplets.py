@@ -1,0 +1,97 @@
+"""ML-DAN's margins, mining and triplet loss. Equation numbers are its paper's."""
+
+import torch
+from torch import Tensor, nn
+
+from mldan.methods.losses import squared_distances
+from mldan.train.feed import Feed
+
+SMALLEST_GAP = 1e-6
+
+
+def critical_pairs(predictions: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """The two leading classes, and the gap between them, of the least decided rows. Eq. 2-4."""
+    values, classes = predictions.topk(2, dim=1)
+    gaps, rows = (values[:, 0] - values[:, 1]).topk(count, largest=False)
+    return classes[rows], gaps
+
+
+class Margins(nn.Module):
+    """For each pair of classes, the mean of its boundary thresholds so far. Eq. 5-6."""
+
+    counts: Tensor
+    totals: Tensor
+
+    def __init__(self, classes: int, base: float, gap_weight: float) -> None:
+        super().__init__()
+        self.base, self.gap_weight = base, gap_weight
+        self.register_buffer("counts", torch.zeros(classes, classes))
+        self.register_buffer("totals", torch.zeros(classes, classes))
+
+    def observe(self, pairs: Tensor, gaps: Tensor) -> None:
+        above_base = -self.gap_weight * gaps.clamp(min=SMALLEST_GAP).log()
+        places = (pairs * len(self.counts) + pairs.flip(1)).flatten()  # (a, b) and (b, a)
+        above_base = above_base[:, None].expand(-1, 2).flatten()
+        self.totals.view(-1).index_add_(0, places, above_base)
+        self.counts.view(-1).index_add_(0, places, torch.ones_like(above_base))
+
+    def forward(self) -> Tensor:
+        return self.base + self.totals / self.counts.clamp(min=1)
+
+
+class Bank(nn.Module):
+    """Each source image's latest embedding, so that mining costs no pass through the network."""
+
+    embeddings: Tensor
+    seen: Tensor
+
+    def __init__(self, images: int, width: int) -> None:
+        super().__init__()
+        self.register_buffer("embeddings", torch.zeros(images, width))
+        self.register_buffer("seen", torch.zeros(images, dtype=torch.bool))
+
+    def remember(self, indices: Tensor, embeddings: Tensor) -> None:
+        # An image may be in a batch twice. Writing its first copy both times leaves no race.
+        first = (indices[:, None] == indices).byte().argmax(1)
+        self.embeddings.index_copy_(0, indices, embeddings.detach().float()[first])
+        self.seen.index_fill_(0, indices, True)
+
+    def mine(self, feed: Feed, pairs: Tensor, margins: Tensor, pool: int) -> tuple[Tensor, Tensor]:
+        """For each pair (a, b), a triplet (a, a, b) that violates its margin, and whether one does.
+
+        The anchor is drawn from those that violate it with their farthest positive and nearest
+        negative. Taking the worst would return the same outlier at every step.
+        """
+        members, real = feed.class_members(pairs, pool)
+        usable, embeddings = real & self.seen[members], self.embeddings[members]
+        to_own, to_other = squared_distances(embeddings[:, :1], embeddings).unbind(1)
+        itself = torch.eye(members.shape[2], dtype=torch.bool, device=members.device)
+        far, positive = to_own.masked_fill(~usable[:, :1] | itself, -torch.inf).max(2)
+        near, negative = to_other.masked_fill(~usable[:, 1:], torch.inf).min(2)
+        violates = usable[:, 0] & (far - near + margins[pairs[:, :1], pairs[:, 1:]] > 0)
+        anchor = (violates + torch.rand_like(far) / 2).argmax(1, keepdim=True)
+        own, other = members.unbind(1)
+        triplets = [
+            own.gather(1, anchor),
+            own.gather(1, positive.gather(1, anchor)),
+            other.gather(1, negative.gather(1, anchor)),
+        ]
+        return torch.cat(triplets, 1), violates.any(1)
+
+
+def batch_triplet_loss(embeddings: Tensor, labels: Tensor, margins: Tensor) -> Tensor:
+    """Eq. 1 with every image as an anchor, its farthest positive and its nearest negative."""
+    distances, same = squared_distances(embeddings, embeddings), labels[:, None] == labels
+    far = distances.masked_fill(~same, 0).amax(1)
+    near, negative = distances.masked_fill(same, torch.inf).min(1)
+    return (far - near + margins[labels, labels[negative]]).relu().mean()
+
+
+def mined_triplet_loss(
+    embeddings: Tensor, labels: Tensor, margins: Tensor, found: Tensor
+) -> Tensor:
+    """Eq. 1 on the mined triplets alone, which lead the batch."""
+    rows = 3 * len(found)
+    anchor, positive, negative = embeddings[:rows].float().unflatten(0, (-1, 3)).unbind(1)
+    excess = (anchor - positive).square().sum(1) - (anchor - negative).square().sum(1)
+    return ((excess + margins[labels[0:rows:3], labels[2:rows:3]]).relu() * found).mean()

@@ -1,0 +1,56 @@
+"""Choosing the device and the precision, and tuning the process for them."""
+
+import ctypes
+import platform
+from functools import cache
+
+import torch
+
+from mldan.errors import UserError
+from mldan.plan.settings import TrainSettings
+from mldan.train.compute import Compute
+
+# Compiling a ResNet takes about a minute when cold, and saves about 6 ms a step.
+STEPS_THAT_REPAY_COMPILING = 2000
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+
+def choose_device(wanted: str) -> torch.device:
+    if wanted == "cuda" and not torch.cuda.is_available():
+        raise UserError("device=cuda was asked for, but torch sees no GPU.")
+    _tune_process()
+    return torch.device("cuda" if wanted != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def has_bf16(device: torch.device) -> bool:
+    """Emulated bf16 is slower than fp32, so only real hardware support counts."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+
+
+def choose_compute(wanted: str, settings: TrainSettings) -> Compute:
+    device = choose_device(wanted)
+    bf16 = has_bf16(device) if settings.precision == "auto" else settings.precision == "bf16"
+    on_gpu = device.type == "cuda"
+    large = not settings.frozen and settings.crop > 64
+    long = settings.steps >= STEPS_THAT_REPAY_COMPILING
+    return Compute(device, bf16, graphs=on_gpu, compile=on_gpu and large and long)
+
+
+def device_name(device: torch.device) -> str:
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    return f"CPU ({torch.backends.cpu.get_cpu_capability()})"
+
+
+@cache
+def _tune_process() -> None:
+    torch.backends.cudnn.benchmark = True
+    # fp32 must mean fp32: the noise test's probe is below what TF32 resolves.
+    torch.backends.cudnn.allow_tf32 = False
+    if platform.libc_ver()[0] == "glibc":
+        # Otherwise every large activation is mapped afresh, and its pages fault in on each step.
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
