@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mldan.console import progress
-from mldan.data import pixels
+from mldan.data import own, pixels
 from mldan.data.pack import Pack, open_pack
 from mldan.data.prepare import ensure, how_to_supply
 from mldan.data.resources import in_threads, need_space
@@ -29,7 +29,7 @@ SPLITS = ("train", "test")
 
 def classes(study: Study, name: str) -> list[str]:
     info = dataset(study, name)
-    return sorted(info.classes or _stored(study, name, next(iter(info.domains))).classes)
+    return own.class_names(study, name) if info.layout == "own" else sorted(info.classes)
 
 
 def has_test_split(study: Study, name: str, domain: str) -> bool:

@@ -55,11 +55,18 @@ def changing(study: Study, name: str) -> Iterator[None]:
 
 
 def leftovers(study: Study, name: str) -> list[Path]:
+    """What a writer put in the data folder or replaced there, and the manifest does not name.
+
+    No other pack is ever deleted: it may be someone's only copy, with its manifest mislaid.
+    """
     folder = study.data_dir / name
-    domains = manifest.read(study, name).values()
-    kept = {split.file for domain in domains for split in domain.splits.values()}
-    ours = [*folder.glob(".partial-*"), *folder.glob("*.????????????.pack")]
-    return [path for path in ours if path.name not in kept]
+    touched = {note.stem for note in _staging(study, name).glob("*.touched")}
+    unused = touched - _files(manifest.read(study, name))
+    return [*folder.glob(".partial-*"), *(path for path in folder.glob("*") if path.name in unused)]
+
+
+def _files(domains: dict[str, StoredDomain]) -> set[str]:
+    return {split.file for domain in domains.values() for split in domain.splits.values()}
 
 
 def _staging(study: Study, name: str) -> Path:
@@ -67,18 +74,21 @@ def _staging(study: Study, name: str) -> Path:
 
 
 def _sweep(study: Study, name: str) -> None:
-    shutil.rmtree(_staging(study, name), ignore_errors=True)
     for path in leftovers(study, name):
         path.unlink()
+    shutil.rmtree(_staging(study, name), ignore_errors=True)
 
 
-def take_in(study: Study, info: DatasetInfo, samples: Iterable[Sample]) -> list[str]:
+def take_in(
+    study: Study, info: DatasetInfo, samples: Iterable[Sample], keep_stored: bool = False
+) -> list[str]:
     """Store the domains among `samples`, all or none, and name them. Call it within `changing`."""
     staging = _staging(study, info.name)
     staging.mkdir(parents=True, exist_ok=True)
     with (staging / "spool").open("w+b") as spool:
         found = _spool(info, samples, spool)
-        codes = [code for code in info.domains if code in found]
+        kept = manifest.read(study, info.name) if keep_stored else {}
+        codes = [code for code in info.domains if code in found and code not in kept]
         for code in codes:
             _check(info, code, found[code])
         need_space(staging, spool.tell(), f"Packing {info.title}")
@@ -86,7 +96,7 @@ def take_in(study: Study, info: DatasetInfo, samples: Iterable[Sample]) -> list[
         spool.truncate(0)
     if added:
         _publish(study, info, added, staging)
-    return codes
+    return [code for code in info.domains if code in found]
 
 
 def _examine(sample: Sample) -> tuple[Sample, str | None]:
@@ -168,6 +178,11 @@ def _pack(
         digest = manifest.domain_digest(
             (split, image.sha256, image.label) for split in splits for image in splits[split]
         )
+    if not digest.startswith(info.domains[code].reference or ""):
+        say(
+            f"Warning: {info.title}, domain {code} has the right classes and counts, but other "
+            "images or labels than the reference copy. Its scores may not be comparable."
+        )
     return StoredDomain(digest=digest, classes=tuple(classes), splits=stored)
 
 
@@ -176,6 +191,8 @@ def _publish(
 ) -> None:
     folder = study.data_dir / info.name
     before = manifest.read(study, info.name)
+    for file in _files(before) | _files(added):
+        (staging / f"{file}.touched").touch()
     for code, domain in added.items():
         for split in domain.splits.values():
             with atomic(folder / split.file) as scratch:

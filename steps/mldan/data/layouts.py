@@ -1,10 +1,11 @@
 """Which domain and class each supplied file belongs to."""
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
 from typing import NamedTuple
 
+from mldan.data import parquet
 from mldan.data.members import Member
 from mldan.plan.catalogue import DatasetInfo
 from mldan.store.folders import is_image
@@ -36,10 +37,18 @@ def in_class_folders(
     codes = {spelling(name): code for code in info.domains for name in info.domains[code].folders}
     classes = {spelling(name): name for name in info.classes}
     for member in members:
-        folders = folders_above(member)
-        if not is_image(member.parts[-1]) or len(folders) < 2:
-            continue
-        code = codes.get(spelling(folders[-2]), only)
-        if code and only in (None, code):
-            label = classes.get(spelling(folders[-1]), folders[-1])
-            yield Sample(code, "train", label, member.read(), member.shown)
+        for domain, label, read, shown in _placed(member):
+            code = codes.get(spelling(domain), only)
+            if code and only in (None, code):
+                yield Sample(code, "train", classes.get(spelling(label), label), read(), shown)
+
+
+def _placed(member: Member) -> Iterator[tuple[str, str, Callable[[], bytes], str]]:
+    """The member's images, each with the names that it gives to their domain and class."""
+    name = member.parts[-1]
+    if name.endswith(".parquet"):
+        for index, row in enumerate(parquet.rows(member, ["image", "domain", "label"], named=True)):
+            shown = f"{member.shown}: row {index}"
+            yield str(row["domain"]), str(row["label"]), partial(bytes, row["image"]), shown
+    elif is_image(name) and len(folders := folders_above(member)) >= 2:
+        yield folders[-2], folders[-1], member.read, member.shown

@@ -1,6 +1,7 @@
 """The files in a folder or an archive, as one stream. Nothing is ever unpacked by its name."""
 
 import lzma
+import os
 import tarfile
 import zipfile
 import zlib
@@ -9,6 +10,7 @@ from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
+from mldan.console import progress
 from mldan.errors import UserError
 from mldan.store.folders import is_hidden, visible_files
 
@@ -28,9 +30,8 @@ class Member(NamedTuple):
     read: Callable[[], bytes]  # In an archive, valid only until the next member is drawn.
 
 
-def is_web_page(path: Path) -> bool:
-    with path.open("rb") as file:
-        start = file.read(512).lower()
+def is_web_page(content: bytes) -> bool:
+    start = content[:512].lower()
     return b"\0" not in start and (b"<!doctype html" in start or b"<html" in start)
 
 
@@ -38,21 +39,26 @@ def members(path: Path) -> Iterator[Member]:
     if path.is_dir():
         for file in visible_files(path):
             yield _plain(file)
-    elif is_web_page(path):
-        raise UserError(f"{path} is a web page (a quota or sign-in notice?), not the data")
-    else:
-        try:
-            yield from _file_members(path)
-        except DAMAGE as error:
-            raise _damaged(path, error) from None
+        return
+    with path.open("rb") as opened:
+        if is_web_page(opened.read(512)):
+            raise UserError(f"{path} is a web page (a quota or sign-in notice?), not the data")
+    try:
+        yield from _file_members(path)
+    except DAMAGE as error:
+        raise _damaged(path, error) from None
 
 
 def _plain(file: Path) -> Member:
-    return Member(file.absolute().parts, str(file), file.read_bytes)
+    return Member(Path(os.path.normpath(file.absolute())).parts, str(file), file.read_bytes)
 
 
 def _damaged(path: Path, error: object) -> UserError:
     return UserError(f"{path} is cut off or unreadable ({error}). Fetch it again.")
+
+
+def _escapes(path: Path, name: str) -> UserError:
+    return UserError(f"{path} is refused: its entry '{name}' points outside the archive")
 
 
 def _file_members(path: Path) -> Iterator[Member]:
@@ -70,7 +76,7 @@ def _file_members(path: Path) -> Iterator[Member]:
     for name, read in entries:
         inner = PureWindowsPath(name)  # It splits on either slash, and knows drives.
         if inner.anchor or ".." in inner.parts:
-            raise UserError(f"{path} is refused: its entry '{name}' points outside the archive")
+            raise _escapes(path, name)
         if not any(map(is_hidden, inner.parts)):
             yield Member((stem, *inner.parts), f"{path}: {name}", partial(_read, path, read))
 
@@ -90,16 +96,19 @@ def _zip_entries(path: Path) -> Iterator[tuple[str, Callable[[], bytes]]]:
 
 
 def _tar_entries(path: Path) -> Iterator[tuple[str, Callable[[], bytes]]]:
-    with tarfile.open(path) as archive:
+    with (
+        path.open("rb") as file,
+        tarfile.open(fileobj=file) as archive,
+        progress(f"Reading {path.name}", path.stat().st_size, "B") as bar,
+    ):
         for entry in archive:
+            bar.update(file.tell() - bar.n)
             if entry.isfile() or entry.islnk():
                 yield entry.name, partial(_tar_bytes, archive, entry)
             elif entry.issym() and not is_hidden(Path(entry.name).name):
                 target = PureWindowsPath(entry.linkname)
                 if target.anchor or target.parts.count("..") > entry.name.count("/"):
-                    raise UserError(
-                        f"{path} is refused: its entry '{entry.name}' points outside the archive"
-                    )
+                    raise _escapes(path, entry.name)
         # A compressed stream's checksum comes after the last entry.
         while archive.fileobj and archive.fileobj.read(1 << 20):
             pass

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mldan.errors import UserError
+from mldan.plan.catalogue import dataset
 from mldan.plan.study import Study
 from mldan.store.folders import file_digest, remembered
 from mldan.store.manifest import StoredSplit
@@ -53,18 +54,16 @@ class Pack:
         return os.pread(self._file.fileno(), self._lengths[index], self._starts[index])
 
 
-def is_intact(study: Study, name: str, split: StoredSplit) -> bool:
+def verify(study: Study, name: str, split: StoredSplit) -> None:
     path = study.data_dir / name / split.file
     note = study.cache_dir / "checked" / name / split.file
-    return remembered(note, [path], lambda: file_digest(path)) == split.sha256
-
-
-def verify(study: Study, name: str, split: StoredSplit) -> None:
-    if not is_intact(study, name, split):
+    if remembered(note, [path], lambda: file_digest(path)) != split.sha256:
+        advice = "Delete that file to have it prepared again"
+        if dataset(study, name).layout not in ("own", "generated"):
+            advice += f", or add the data you want on purpose: mldan data add {name} PATH"
         raise UserError(
-            f"{study.data_dir / name / split.file} has changed since it was added, so runs on it "
-            "would not be runs on the recorded data. Delete that file to have it restored or "
-            f"fetched again, or add the data you want on purpose: mldan data add {name} PATH"
+            f"{path} has changed since it was stored, so runs on it would not be runs on the "
+            f"recorded data. {advice}"
         )
 
 

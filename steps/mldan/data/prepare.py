@@ -1,44 +1,95 @@
 """Making a dataset present, by whichever means it has."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+from mldan.console import say
+from mldan.data import own, supply
 from mldan.data.intake import changing, leftovers, take_in
 from mldan.data.pack import verify
-from mldan.data.supply import take_from
 from mldan.errors import UserError
-from mldan.plan.catalogue import dataset
-from mldan.plan.study import Study
+from mldan.plan.catalogue import DatasetInfo, dataset
+from mldan.plan.study import Study, load_study
 from mldan.store import manifest
 
 
 def ensure(study: Study, name: str, domains: Sequence[str]) -> None:
     """Have these domains on disk and unchanged, or raise a UserError that says how to."""
-    info = dataset(study, name)
     if _lacking(study, name, domains) or leftovers(study, name):
         with changing(study, name):
-            if _lacking(study, name, domains):
-                if info.layout != "generated":
-                    raise UserError(f"{info.title} is missing: {how_to_supply(study, name)}")
-                from mldan.data import demo
-
-                take_in(study, info, demo.samples(info))
+            # A restore from DVC belongs here: under the lock, before anything is made or fetched.
+            if lacking := _lacking(study, name, domains):
+                _obtain(study, dataset(study, name), lacking)
     stored = manifest.read(study, name)
     for code in domains:
         for split in stored[code].splits.values():
             verify(study, name, split)
 
 
-def add(study: Study, name: str, path: Path, only: str | None = None) -> list[str]:
+def add(study: Study, name: str, path: Path, only: str | None = None) -> None:
+    """Take in a user's copy of a benchmark, in place of any stored domains that it also holds."""
+    info = dataset(study, name)
+    if info.layout == "generated":
+        raise UserError(f"{name} is drawn on this machine when it is needed: nothing to add")
+    if info.layout == "own":
+        raise UserError(f"{name} is your own benchmark, and needs no adding: {_own_advice(name)}")
+    info.check_domains([only] if only else [])
+    if not path.exists():
+        raise UserError(f"{path} does not exist")
     with changing(study, name):
-        return take_from(study, dataset(study, name), path, only)
+        added = supply.add(study, info, path, only)
+    stored = manifest.read(study, name)
+    for code in dict.fromkeys(added):
+        count = sum(split.images for split in stored[code].splits.values())
+        say(f"Added {_named(info, [code])}: {count:,} images, digest {stored[code].digest[:12]}")
+    if absent := [code for code in info.domains if code not in stored]:
+        say(f"{info.title} still lacks {_named(info, absent)}.")
+    else:
+        say(f"{info.title} is complete, in {study.data_dir / name}.")
 
 
 def how_to_supply(study: Study, name: str) -> str:
-    return f"mldan data add {name} PATH"
+    layout = dataset(study, name).layout
+    if layout == "own":
+        return _own_advice(name)
+    if layout == "generated":
+        return "snakemake --cores 1 all_tables"
+    command, saved = ["mldan", "data", "add", name, "PATH"], load_study()
+    for setting in ("data_dir", "cache_dir"):
+        if getattr(study, setting) != getattr(saved, setting):
+            command += ["--config", f"{setting}={getattr(study, setting)}"]
+    return shlex.join(command)
+
+
+def _own_advice(name: str) -> str:
+    return f"name its folders under benchmarks.{name}.domains in config/config.yaml"
+
+
+def _named(info: DatasetInfo, codes: Sequence[str]) -> str:
+    return ", ".join(f"{code} ({info.domains[code].title})" for code in codes)
 
 
 def _lacking(study: Study, name: str, domains: Sequence[str]) -> list[str]:
     stored = manifest.read(study, name)
     wanted = manifest.current_digests(study, name, domains)
     return [code for code in wanted if code not in stored or stored[code].digest != wanted[code]]
+
+
+def _obtain(study: Study, info: DatasetInfo, codes: list[str]) -> None:
+    if info.layout == "generated":
+        from mldan.data import demo
+
+        take_in(study, info, demo.samples(info))
+    elif info.layout == "own":
+        take_in(study, info, own.samples(study, info.name, codes))
+    else:
+        from mldan.data import mirrors
+
+        say(f"{info.title} is not on disk. Its terms of use: {info.terms}")
+        reasons = mirrors.fetch(study, info, codes)
+        if lacking := _lacking(study, info.name, codes):
+            lines = [f"{info.title} lacks {_named(info, lacking)}:", *(f"  {r}" for r in reasons)]
+            home = f" (its home is {info.home})" if info.home else ""
+            lines.append(f"Get a copy{home}, then run: {how_to_supply(study, info.name)}")
+            raise UserError("\n".join(lines))

@@ -25,6 +25,7 @@ class Domain(Strict):
     images: int | None = None
     test_images: int | None = None
     counts_confirmed: bool = True
+    reference: str | None = None  # How the digest of the copy that we know begins.
     file_list: FileList | None = None
 
 

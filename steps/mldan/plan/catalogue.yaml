@@ -24,9 +24,9 @@ office31:
     mobile_phone, monitor, mouse, mug, paper_notebook, pen, phone, printer, projector, punchers,
     ring_binder, ruler, scissors, speaker, stapler, tape_dispenser, trash_can]
   domains:
-    A: {title: Amazon, folders: [amazon], images: 2817}
-    D: {title: DSLR, folders: [dslr], images: 498}
-    W: {title: Webcam, folders: [webcam], images: 795}
+    A: {title: Amazon, folders: [amazon], images: 2817, reference: "4933363867bd"}
+    D: {title: DSLR, folders: [dslr], images: 498, reference: "926c929a77b7"}
+    W: {title: Webcam, folders: [webcam], images: 795, reference: "2798bd1dd2c3"}
   sources:
     - url: https://drive.google.com/uc?id=0B4IapRTv9pJ1WGZVd1VDMmhwdlE&resourcekey=0-gNMHVtZfRAyO_t2_WrOunA
       files: {domain_adaptation_images.tar.gz: "md5:1b536d114869a5a8aa4580b89e9758fb"}
@@ -149,7 +149,7 @@ digits:
   tasks: [M-U, U-M, S-M]
   classes: *digits
   domains:
-    M: {title: MNIST, images: 60000, test_images: 10000}
+    M: {title: MNIST, images: 60000, test_images: 10000, reference: "d84b664ed9e1"}
     U: {title: USPS, images: 7291, test_images: 2007}
     S: {title: SVHN, images: 73257, test_images: 26032, counts_confirmed: false}
   sources:

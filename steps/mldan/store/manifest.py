@@ -3,12 +3,14 @@
 import hashlib
 import json
 from collections.abc import Iterable
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Literal
 
 from pydantic import ValidationError
 
+from mldan.console import say
 from mldan.errors import UserError
 from mldan.plan.catalogue import DatasetInfo, dataset
 from mldan.plan.strict import Strict
@@ -17,6 +19,7 @@ from mldan.store.files import write_text
 from mldan.store.folders import file_digest, images_by_class, remembered
 
 MANIFEST = "manifest.json"
+_say_once = cache(say)
 
 
 class StoredSplit(Strict):
@@ -54,6 +57,7 @@ def own_digest(study: Study, name: str, code: str) -> str | None:
     """Of the folder of a user's own domain as it is now; None if it is not on this machine."""
     folder = study.benchmarks[name].domains[code]
     if not folder.is_dir():
+        _say_once(f"Warning: {folder} is not a folder. Only a stored copy of {name} can be used.")
         return None
     classes = images_by_class(folder)
     return remembered(
