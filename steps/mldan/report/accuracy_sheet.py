@@ -43,9 +43,10 @@ def cells_of(table: Table, row: Row) -> list[Cell]:
 
 def spread(lines: list[Line]) -> str:
     seeds = max(entry.measured.seeds_planned for line in lines for entry in line.entries)
-    if seeds < 2:
-        return "One seed, so no spread is known." if seeds else "Nothing was planned."
-    return f"Mean ± sample standard deviation over {seeds} seeds; the best is bold."
+    if seeds == 1:
+        return "One seed, so no spread is known; the best is bold."
+    over = f"{seeds} seeds" if seeds else "seeds"
+    return f"Mean ± sample standard deviation over {over}; the best is bold."
 
 
 def _line(evidence: Evidence, table: Table, row: Row) -> Line:

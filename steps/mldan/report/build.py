@@ -4,18 +4,23 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from mldan.plan.planner import Plan, runs_of
+from mldan.plan.planner import Plan, evaluations_of, runs_of
 from mldan.plan.tables import Table
 from mldan.report import latex
 from mldan.report.accuracy_sheet import accuracy_sheet
 from mldan.report.aggregate import OTHER_CODE, Evidence
 from mldan.report.charts import Chart, Panel
+from mldan.report.claims import load_claims
 from mldan.report.csv_files import cells_csv
 from mldan.report.distance_sheet import distance_sheet
+from mldan.report.document import Document, compute_used, readings_and_errata
 from mldan.report.figures import table_chart
+from mldan.report.findings import claims_csv, judge
 from mldan.report.folder import Folder, write_if_changed
 from mldan.report.measures import cell_accuracy
+from mldan.report.page import render_page
 from mldan.report.pictures import write_pictures
+from mldan.report.plots import derived_charts
 from mldan.report.protocol import Protocol, protocol_of
 from mldan.report.runs import summary_csv
 from mldan.report.sheet import Sheet
@@ -38,21 +43,52 @@ class Summary:
 
 
 def build(plan: Plan, tables: list[Table], page: bool) -> Summary:
+    """With `page`, also index.html, report.pdf and claims.csv, and all that they show."""
     study = plan.study
     folder = Folder(study.report_dir / study.preset, study.cache_dir / "report" / study.preset)
     with locked(folder.stamps / "lock"):
         folder.remove_leftovers()
         evidence, protocol = Evidence(plan), protocol_of(plan)
         summary = _count(evidence, tables, folder.root)
-        sheets = [SHEETS[t.spec.kind](evidence, t) for t in tables if t.spec.kind in SHEETS]
-        charts = [table_chart(evidence, t) for t in tables if t.spec.kind not in SHEETS]
+        shown = _worth_showing(evidence, tables) if page else tables
+        sheets = [SHEETS[t.spec.kind](evidence, t) for t in shown if t.spec.kind in SHEETS]
+        charts = [table_chart(evidence, t) for t in shown if t.spec.kind not in SHEETS]
         write_if_changed(evidence.results.root / "summary.csv", summary_csv(evidence))
         for sheet in sheets:
             _write_sheet(folder, sheet, protocol)
             write_pictures(study, folder, sheet.pictures)
+        for chart in derived_charts(evidence, shown) if page else ():
+            if chart.is_empty:
+                folder.remove([*chart.files, chart.numbers_file])
+            else:
+                charts.append(chart)
         for chart in charts:
             _write_chart(folder, chart, protocol)
+        if page:
+            findings = judge(evidence, load_claims())
+            notes, compute = readings_and_errata(plan), compute_used(evidence, shown)
+            document = Document(protocol, findings, sheets, charts, *notes, compute)
+            summary.hints += _write_document(folder, document, evidence)
     return summary
+
+
+def _worth_showing(evidence: Evidence, asked: list[Table]) -> list[Table]:
+    """The paper's own tables come first."""
+
+    def is_papers(table: Table) -> bool:
+        return table.name.startswith(("table_", "figure_"))
+
+    def has_record(table: Table) -> bool:
+        if evaluations := evaluations_of([table]):
+            return any(map(evidence.evaluation, evaluations))
+        return any(map(evidence.stored, runs_of([table])))
+
+    names = {table.name for table in asked}
+    tables = evidence.plan.tables.values()
+    shown = [
+        table for table in tables if table.name in names or is_papers(table) or has_record(table)
+    ]
+    return sorted(shown, key=lambda table: not is_papers(table))
 
 
 def _count(evidence: Evidence, tables: list[Table], folder: Path) -> Summary:
@@ -76,11 +112,10 @@ def _write_chart(folder: Folder, chart: Chart, protocol: Protocol) -> None:
     arguments = (chart.panels, chart.per_row, protocol.short)
     inputs = [repr(arguments).encode(), Path(__file__).with_name("drawing.py").read_bytes()]
     folder.make(chart.files, inputs, partial(_draw, *arguments))
-    numbers = f"figures/{chart.name}.csv"
     if chart.entries:
-        folder.write(numbers, cells_csv(chart.entries))
+        folder.write(chart.numbers_file, cells_csv(chart.entries))
     else:
-        folder.remove([numbers])
+        folder.remove([chart.numbers_file])
 
 
 def _draw(panels: list[Panel], per_row: int, stamp: str) -> tuple[bytes, bytes]:
@@ -88,3 +123,24 @@ def _draw(panels: list[Panel], per_row: int, stamp: str) -> tuple[bytes, bytes]:
     from mldan.report.drawing import draw
 
     return draw(panels, per_row, stamp)
+
+
+def _write_document(folder: Folder, document: Document, evidence: Evidence) -> list[str]:
+    """Gives hints."""
+    folder.write("claims.csv", claims_csv(document.findings, document.protocol.standing))
+    hints = [
+        f"Claim '{finding.claim.id}' of claims.yaml is not judged: {finding.mismatch}."
+        for finding in document.findings
+        if finding.mismatch
+    ]
+    source = latex.render("report.tex.j2", document=document)
+    included = [chart.files[1] for chart in document.charts]
+    included += [picture.file for sheet in document.sheets for picture in sheet.pictures]
+    inputs = [source.encode(), *(folder.read(name) or b"" for name in included)]
+    log = folder.stamps / "pdflatex.log"
+    try:
+        folder.make(["report.pdf"], inputs, lambda: [latex.compile_pdf(source, folder.root, log)])
+    except latex.LatexError as error:
+        hints.append(str(error))
+    folder.write("index.html", render_page(document, evidence, folder))
+    return hints

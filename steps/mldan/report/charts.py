@@ -67,5 +67,9 @@ class Chart:
         return f"figures/{self.name}.png", f"figures/{self.name}.pdf"
 
     @property
+    def numbers_file(self) -> str:
+        return f"figures/{self.name}.csv"
+
+    @property
     def is_empty(self) -> bool:
         return all(isinstance(panel, Missing) for panel in self.panels)

@@ -31,9 +31,9 @@ def distance_sheet(evidence: Evidence, table: Table) -> Sheet:
     remarks = [
         "Distances are between the feature extractor's outputs. The pair of classes is "
         f"{first}'s most frequent mistake on the target (true class, predicted class), and the "
-        "anchor is the first such image in the order of content hashes. Positives have the "
-        "true class and negatives the predicted one. The pictures are the first seed's. "
-        "The means are over all of the pair's anchors, and each seed has its own pair.",
+        "anchor is the first such image in the order of content hashes. A positive has the "
+        "anchor's class, and a negative any other. The pictures are the first seed's. The means "
+        "take every image of the anchor's class as an anchor, and each seed has its own pair.",
         spread(lines),
     ]
     columns = [name.capitalize() for name in ("anchor", *_OF_THE_ANCHOR, *_OF_ALL_ANCHORS)]

@@ -35,6 +35,8 @@ STYLE = {
 WIDTH = 8.0
 # Margins in inches. Fixed ones draw in half the time that a layout engine takes.
 LEFT, RIGHT, TOP, AXES_HEIGHT, X_LABEL, LEGEND_LINE = 0.62, 0.12, 0.3, 2.1, 0.5, 0.17
+CHARACTER = 0.062
+LEGEND_NAME = 44  # characters
 
 
 def draw(panels: list[Panel], per_row: int, stamp: str) -> tuple[bytes, bytes]:
@@ -55,9 +57,8 @@ def _figure(panels: list[Panel], per_row: int) -> Figure:
         axes_height = 0.7
     else:
         axes_height = AXES_HEIGHT + (0.5 if per_row < 3 else 0)
-    legend_columns = {1: 5, 2: 3}.get(per_row, 2)
     ticks = max(_tick_room(panel) for panel in panels)
-    legend_lines = max(math.ceil(_legend_length(panel) / legend_columns) for panel in panels)
+    legend_lines = max(_legend_shape(panel, per_row)[0] for panel in panels)
     below = X_LABEL + ticks + LEGEND_LINE * legend_lines + 0.1
     row_height, column_width = TOP + axes_height + below, WIDTH / per_row
     height = row_height * math.ceil(len(panels) / per_row) + 0.1
@@ -82,7 +83,7 @@ def _figure(panels: list[Panel], per_row: int) -> Figure:
                 list(keys),
                 loc="upper center",
                 bbox_to_anchor=(0.47, -(X_LABEL - 0.1 + ticks) / axes_height),
-                ncols=legend_columns,
+                ncols=_legend_shape(panel, per_row)[1],
                 columnspacing=1,
                 handlelength=1.6,
                 handletextpad=0.4,
@@ -91,15 +92,25 @@ def _figure(panels: list[Panel], per_row: int) -> Figure:
 
 
 def _tick_room(panel: Panel) -> float:
-    if isinstance(panel, Plot) and panel.kind == "bars":
-        return 0.062 * max(len(_shortened(name)) for name in panel.categories or [""])
-    return 0
+    if not (isinstance(panel, Plot) and panel.categories):
+        return 0
+    longest = max(len(_shortened(name)) for name in panel.categories)
+    return max(0, CHARACTER * longest * math.sin(math.radians(_tick_angle(panel))) - 0.1)
 
 
-def _legend_length(panel: Panel) -> int:
-    if isinstance(panel, Plot):
-        return sum(bool(series.label) for series in panel.series)
-    return 0 if isinstance(panel, Missing) else 3
+def _tick_angle(plot: Plot) -> int:
+    crowded = sum(map(len, plot.categories or [])) > 22
+    return (90 if plot.kind == "bars" else 40) if crowded else 0
+
+
+def _legend_shape(panel: Panel, per_row: int) -> tuple[int, int]:
+    """Lines and columns, so that it is no wider than its panel."""
+    if not isinstance(panel, Plot):
+        return int(not isinstance(panel, Missing)), 3
+    names = [_shortened(series.label, LEGEND_NAME) for series in panel.series if series.label]
+    widest = 0.35 + CHARACTER * max(map(len, names), default=0)
+    columns = max(1, int(WIDTH / per_row / widest))
+    return math.ceil(len(names) / columns), columns
 
 
 def _shortened(name: str, length: int = 24) -> str:
@@ -141,7 +152,7 @@ def _plot(axes: Axes, plot: Plot) -> dict[str, Artist]:
             continue
         if spread:
             axes.errorbar(series.x, series.y, spread, fmt="none", ecolor=colour, elinewidth=0.7)
-        keys[_shortened(series.label, 30)] = axes.plot(
+        keys[_shortened(series.label, LEGEND_NAME)] = axes.plot(
             series.x,
             series.y,
             color=colour,
@@ -152,9 +163,8 @@ def _plot(axes: Axes, plot: Plot) -> dict[str, Artist]:
             markerfacecolor="white" if series.dashed else colour,
         )[0]
     if plot.categories:
-        upright = plot.kind == "bars"
         names = [_shortened(name) for name in plot.categories]
-        axes.set_xticks(range(len(names)), names, rotation=90 if upright else 0, size=7.5)
+        axes.set_xticks(range(len(names)), names, rotation=_tick_angle(plot), size=7.5)
         axes.set_xlim(-0.6, len(names) - 0.4)
     else:
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=plot.whole_x, steps=[1, 2, 5, 10]))

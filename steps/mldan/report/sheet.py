@@ -22,7 +22,7 @@ class Picture:
 
     @property
     def name(self) -> str:
-        return f"{self.domain} image {self.index}"
+        return f"image {self.index} of {self.domain}"
 
 
 @dataclass
