@@ -20,6 +20,7 @@ app.command()(runs.train)
 app.command()(runs.work)
 app.command(hidden=True)(runs.job)
 app.command(hidden=True)(runs.report)
+app.command(hidden=True)(runs.save)
 
 
 def main() -> None:

@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from mldan.cli.options import Config, Preset, assignments, study_from
-from mldan.errors import UserError
 
 StudyJson = Annotated[str, typer.Option("--study", help="The study's settings, as JSON.")]
 
@@ -91,9 +90,7 @@ def job(stage: str, name: str, study: StudyJson, threads: int = 1) -> None:
     from mldan.plan.study import Study
 
     schedule = Schedule(Plan(Study.model_validate_json(study)))
-    if (stage, name) not in schedule.jobs:
-        raise UserError("the code or the settings changed after this job was planned. Run again.")
-    do_job(schedule.plan, schedule.jobs[stage, name], threads)
+    do_job(schedule, schedule.job(stage, name), threads)
 
 
 def report(targets: list[str], study: StudyJson) -> None:
@@ -103,3 +100,11 @@ def report(targets: list[str], study: StudyJson) -> None:
     from mldan.plan.study import Study
 
     print(render(Plan(Study.model_validate_json(study)), targets), file=sys.stderr)
+
+
+def save(study: StudyJson) -> None:
+    """Record the data and the checkpoints in DVC."""
+    from mldan.plan.study import Study
+    from mldan.store.save import save_study
+
+    save_study(Study.model_validate_json(study))

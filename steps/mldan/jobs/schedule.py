@@ -11,14 +11,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeVar
 
+from mldan.errors import UserError
 from mldan.plan.code import short_hash
 from mldan.plan.planner import Plan, evaluations_of, runs_of
 from mldan.plan.runs import Evaluation, Run
-from mldan.store.caches import features_key
+from mldan.store import manifest
+from mldan.store.caches import check_path, features_key, features_path
+from mldan.store.restore import can_restore_weights
 from mldan.store.results import Results
 
-Stage = Literal["dataset", "decode", "check", "features", "train", "evaluate"]
+Stage = Literal["dataset", "weights", "decode", "check", "features", "train", "restore", "evaluate"]
 Work = TypeVar("Work", Run, Evaluation)
+
+
+def trains_a_resnet(run: Run) -> bool:
+    return run.pretrained is not None and not run.settings.frozen
 
 
 @dataclass(eq=False)
@@ -31,6 +38,14 @@ class Job:
     domain: str = ""
     needs: dict["Job", None] = field(default_factory=dict)
 
+    @property
+    def uses_torch(self) -> bool:
+        return self.stage in ("check", "features", "train", "evaluate")
+
+    @property
+    def domains(self) -> list[str]:
+        return list(dict.fromkeys(domain for run in self.runs for domain in run.domains))
+
 
 class Schedule:
     def __init__(self, plan: Plan) -> None:
@@ -38,28 +53,50 @@ class Schedule:
         self.results = Results(plan.study)
         self.jobs: dict[tuple[str, str], Job] = {}
         self._prepared: dict[Run, list[Job]] = {}
+        self._pending: dict[Job, bool] = {}
         self._by_target = {target: self._jobs_of(target) for target in plan.targets}
+
+    def job(self, stage: str, name: str) -> Job:
+        if (stage, name) not in self.jobs:
+            raise UserError(
+                "the code or the settings changed after this job was planned. Repeat the command."
+            )
+        return self.jobs[stage, name]
 
     def pending(self, target: str) -> list[Job]:
         """The training and evaluation jobs that a target still lacks."""
         jobs = self._by_target[target] if self.plan.study.train else []
-        return [job for job in jobs if self._is_pending(job)]
+        return list(filter(self.is_pending, jobs))
 
-    def needs(self, stage: str, name: str) -> list[Job]:
-        return [job for job in self.jobs[stage, name].needs if self._is_pending(job)]
+    def needs(self, job: Job) -> list[Job]:
+        return list(filter(self.is_pending, job.needs))
 
-    def flag(self, stage: str, name: str) -> Path:
-        """The file that tells Snakemake that a job has ended. Records are the lasting results."""
-        return self.results.work_dir / "jobs" / stage / f"{name}.done"
+    def lock_path(self, job: Job) -> Path:
+        """Held while the job runs."""
+        return self.results.work_dir / "jobs" / f"{job.stage}.{job.name}.lock"
 
-    def log(self, stage: str, name: str) -> Path:
-        return self.results.work_dir / "logs" / stage / f"{name}.log"
+    def is_pending(self, job: Job) -> bool:
+        if job not in self._pending:
+            self._pending[job] = self._lacks_something(job)
+        return self._pending[job]
 
-    def _is_pending(self, job: Job) -> bool:
-        """Preparing jobs always are: they end at once if their work is cached."""
-        if job.stage == "train":
-            return any(map(self.results.is_pending, job.runs))
-        return job.stage != "evaluate" or any(map(self.results.is_pending, job.evaluations))
+    def _lacks_something(self, job: Job) -> bool:
+        study, results, run = self.plan.study, self.results, job.runs[0]
+        match job.stage:
+            case "dataset":
+                return job.domain not in manifest.read(study, run.dataset)
+            case "check":
+                return not check_path(study, run).exists()
+            case "features":
+                return not all(features_path(study, run, d, "train").exists() for d in job.domains)
+            case "train":
+                return any(map(results.is_pending, job.runs))
+            case "restore":
+                due = filter(results.is_pending, job.evaluations)
+                return any(can_restore_weights(results, evaluation.run) for evaluation in due)
+            case "evaluate":
+                return any(map(results.is_pending, job.evaluations))
+        return True  # The others end at once if their work is cached.
 
     def _job(self, stage: Stage, name: str, needs: Iterable[Job] = (), domain: str = "") -> Job:
         job = self.jobs.setdefault((stage, name), Job(stage, name, domain=domain))
@@ -80,9 +117,13 @@ class Schedule:
         for evaluations in _sharing_a_process(evaluations_of(tables)):
             runs = list(dict.fromkeys(e.run for e in evaluations))
             references = [e.reference for e in evaluations if e.reference]
-            needs = [*self._preparation(runs), *(trains[run] for run in runs + references)]
-            jobs.append(self._job("evaluate", _name(runs, evaluations), needs))
-            jobs[-1].runs, jobs[-1].evaluations = runs, evaluations
+            name = _name(runs, evaluations)
+            restore = self._job("restore", name)
+            needs = [*self._preparation(runs), *self._weights(runs[0]), restore]
+            needs += [trains[run] for run in runs + references]
+            jobs.append(self._job("evaluate", name, needs))
+            for job in (restore, jobs[-1]):
+                job.runs, job.evaluations = runs, evaluations
         return jobs
 
     def _preparation(self, runs: list[Run]) -> list[Job]:
@@ -92,20 +133,28 @@ class Schedule:
         return [job for run in runs for job in self._prepared[run]]
 
     def _prepare(self, run: Run) -> list[Job]:
-        dataset, settings = run.dataset, run.settings
+        dataset, settings, weights = run.dataset, run.settings, self._weights(run)
         fetched = [self._job("dataset", f"{dataset}.{d}", domain=d) for d in run.domains]
-        jobs = [
+        decoded = [
             self._job("decode", f"{job.name}.{settings.resize}", [job], job.domain)
             for job in fetched
         ]
-        if run.pretrained:
-            check = self._job("check", f"{dataset}.{settings.backbone}")
-            check.needs = check.needs or {jobs[0]: None}  # its first run's source
-            jobs.append(check)
+        checked = [self._job("check", f"{dataset}.{settings.backbone}") for _ in weights]
+        for check in checked:
+            # It looks at its first run's source.
+            check.needs = check.needs or dict.fromkeys([decoded[0], *weights])
+        inputs = decoded + weights
         if settings.frozen:
-            jobs.append(self._job("features", f"{dataset}.{features_key(run)}", jobs))
-        for job in fetched + jobs:
+            name = f"{dataset}.{features_key(run)}"
+            inputs = [self._job("features", name, inputs + checked)]
+        for job in dict.fromkeys(fetched + decoded + checked + inputs):
             job.runs.append(run)
+        return checked + inputs
+
+    def _weights(self, run: Run) -> list[Job]:
+        jobs = [self._job("weights", run.settings.backbone)] if run.pretrained else []
+        for job in jobs:
+            job.runs = job.runs or [run]
         return jobs
 
 

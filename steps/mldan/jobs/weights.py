@@ -1,14 +1,14 @@
 """Fetching pretrained weights, and refusing a file that is not what it should be."""
 
 from pathlib import Path
-
-from safetensors import SafetensorError
-from safetensors.torch import load_file
-from torch import Tensor
+from typing import TYPE_CHECKING
 
 from mldan.errors import UserError
 from mldan.plan.pretrained import PINS, file_sha256
 from mldan.plan.study import Study
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 def weights_file(study: Study, backbone: str) -> Path:
@@ -29,7 +29,11 @@ def weights_file(study: Study, backbone: str) -> Path:
     return path
 
 
-def load_weights(study: Study, backbone: str) -> dict[str, Tensor]:
+def load_weights(study: Study, backbone: str) -> dict[str, "Tensor"]:
+    # Imported here, so that the job which only downloads starts at once.
+    from safetensors import SafetensorError
+    from safetensors.torch import load_file
+
     path = weights_file(study, backbone)
     try:
         return load_file(path)

@@ -3,45 +3,58 @@
 import math
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from mldan.console import say
 from mldan.data import cache
 from mldan.data.prepare import ensure
-from mldan.jobs.schedule import Job
+from mldan.jobs.estimates import refuse_slow_cpu
+from mldan.jobs.hardware import own_card
+from mldan.jobs.schedule import Job, Schedule
+from mldan.jobs.weights import weights_file
 from mldan.plan.planner import Plan
 from mldan.plan.runs import Evaluation, Run
 from mldan.plan.study import Study
-from mldan.store.caches import check_path, features_path
+from mldan.store.files import locked
 from mldan.store.records import RunRecord
+from mldan.store.restore import restore_weights
 from mldan.store.results import Results
 
 if TYPE_CHECKING:
     from mldan.jobs.loading import Loader
 
-SPLITS = ("train", "test")
+
+def do_job(schedule: Schedule, job: Job, threads: int) -> None:
+    card = own_card(schedule.plan.study) if job.uses_torch else nullcontext()
+    with locked(schedule.lock_path(job)), card:
+        _do_stage(schedule.plan, job, threads)
 
 
-def do_job(plan: Plan, job: Job, threads: int) -> None:
+def _do_stage(plan: Plan, job: Job, threads: int) -> None:
     study, run = plan.study, job.runs[0]
-    if job.stage == "dataset":
-        ensure(study, run.dataset, [job.domain])
-    elif job.stage == "decode":
-        for split in SPLITS:
-            cache.images(study, run.dataset, job.domain, split, run.settings.resize)
-    elif job.stage == "check":
-        if not check_path(study, run).exists():
+    match job.stage:
+        case "dataset":
+            ensure(study, run.dataset, [job.domain])
+        case "weights":
+            weights_file(study, run.settings.backbone)
+        case "decode":
+            for split in cache.SPLITS:
+                cache.images(study, run.dataset, job.domain, split, run.settings.resize)
+        case "check":
             _loader(study, threads).prepare(run)
-    elif job.stage == "features":
-        domains = dict.fromkeys(domain for each in job.runs for domain in each.domains)
-        if lacking := [d for d in domains if not features_path(study, run, d, "train").exists()]:
+        case "features":
             loader = _loader(study, threads)
-            for domain in lacking:
+            for domain in job.domains:
                 loader.features(run, domain, "train")
-    elif job.stage == "train":
-        do_list(plan, job.runs, [], threads)
-    else:
-        do_list(plan, [], job.evaluations, threads)
+        case "train":
+            do_list(plan, job.runs, [], threads)
+        case "restore":
+            results = Results(study)
+            for evaluation in filter(results.is_pending, job.evaluations):
+                restore_weights(results, evaluation.run)
+        case "evaluate":
+            do_list(plan, [], job.evaluations, threads)
 
 
 def do_list(
@@ -55,10 +68,14 @@ def do_list(
     from mldan.jobs.evaluating import evaluate
     from mldan.jobs.sitting import OutOfTime
     from mldan.jobs.training import train
+    from mldan.train.device import choose_device
 
+    pending = list(filter(Results(plan.study).is_pending, runs))
+    if choose_device(plan.study.device).type == "cpu":
+        refuse_slow_cpu(plan.study, pending)
     loader = _loader(plan.study, threads)
     try:
-        for run in filter(Results(plan.study).is_pending, runs):
+        for run in pending:
             if time.monotonic() > deadline:
                 return False
             record = train(loader, run, run in plan.evaluations_by_run, deadline)

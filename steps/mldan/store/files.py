@@ -1,5 +1,6 @@
 """Atomic writes and locks."""
 
+import glob
 import os
 import uuid
 from collections.abc import Iterator
@@ -18,11 +19,24 @@ def atomic(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
     try:
         yield scratch
+        _publish(scratch, path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def _publish(scratch: Path, path: Path) -> None:
+    """Also clears away what killed writers of the same file left."""
+    try:
         with scratch.open("rb") as written:
             os.fsync(written.fileno())
         scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+    except FileNotFoundError:
+        # A writer that finished first has cleared this one's file away. Its own stands.
+        if not path.exists():
+            raise
+        return
+    for leftover in path.parent.glob(f".partial-????????-{glob.escape(path.name)}"):
+        leftover.unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -44,3 +58,13 @@ def locked(lock_path: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def is_held(lock_path: Path) -> bool:
+    if not lock_path.exists():
+        return False
+    try:
+        with FileLock(lock_path, timeout=0):
+            return False
+    except Timeout:
+        return True

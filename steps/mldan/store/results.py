@@ -14,6 +14,8 @@ from mldan.plan.study import Study
 from mldan.store.manifest import digest_on_disk
 from mldan.store.records import Confusion, EvaluationRecord, RunRecord, read_record
 
+RECORD_NAMES = "[!.]*.????????.????????.*.json"
+
 
 @dataclass
 class StoredRun:
@@ -48,6 +50,11 @@ class Results:
     def record(self, run: Run) -> RunRecord | None:
         stored = self.stored(run)
         return stored.record if stored else None
+
+    def sample(self, most: int) -> list[RunRecord]:
+        """Records of any settings, code and data, spread over the whole folder."""
+        files = sorted((self.root / "runs").glob(f"*/*/{RECORD_NAMES}"))
+        return [read_record(RunRecord, path) for path in files[:: len(files) // most + 1]]
 
     def made_by_other_code(self, run: Run) -> bool:
         """Whether `accept_code=true` would find a record that is now passed over."""
@@ -102,7 +109,7 @@ class Results:
         """Every record of these settings on the current data."""
         key = (run.dataset, run.task)
         if key not in self._tasks:
-            files = (self.root / "runs").joinpath(*key).glob("[!.]*.????????.????????.*.json")
+            files = (self.root / "runs").joinpath(*key).glob(RECORD_NAMES)
             found = [StoredRun(path) for path in files if path.stem.rpartition(".")[2].isdigit()]
             data = digest_on_disk(self.study, run.dataset, run.domains)
             if data is None and len({stored.data for stored in found}) > 1:

@@ -1,0 +1,106 @@
+"""Bringing data and checkpoints back from DVC's cache or remote, when a job needs them.
+
+DVC's read-only file system takes no repository lock, and can write to a scratch disk. Whatever DVC
+cannot supply is left to the caller, which downloads or trains it.
+"""
+
+import errno
+import os
+from collections.abc import Sequence
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from mldan.console import say
+from mldan.plan.runs import Run
+from mldan.plan.study import Study
+from mldan.store import manifest
+from mldan.store.files import atomic, locked
+from mldan.store.folders import file_digest
+from mldan.store.results import Results
+
+DATA = Path("data")
+
+
+def pointer(path: Path) -> Path:
+    return path.with_name(f"{path.name}.dvc")
+
+
+def in_study(path: Path) -> Path | None:
+    """The path as DVC knows it, relative to the study's folder. None if it lies elsewhere."""
+    real, root = path.resolve(), Path.cwd().resolve()
+    return real.relative_to(root) if real.is_relative_to(root) else None
+
+
+def can_restore_weights(results: Results, run: Run) -> bool:
+    stored = results.stored(run)
+    if stored is None:
+        return False
+    path = results.checkpoint_path(stored.path)
+    return not path.exists() and _is_tracked(path)
+
+
+def restore_weights(results: Results, run: Run) -> None:
+    stored = results.stored(run)
+    if stored and can_restore_weights(results, run):
+        path = results.checkpoint_path(stored.path)
+        _restore(results.study, path, path, stored.record.digests.checkpoint)
+
+
+def restore_domains(study: Study, name: str, codes: Sequence[str]) -> None:
+    """The caller holds the dataset's lock."""
+    if not _is_tracked(DATA):
+        return
+    try:
+        with _reading(study):
+            text = file_system().cat_file((DATA / name / manifest.MANIFEST).as_posix())
+        saved = manifest.Manifest.model_validate_json(text).domains
+    except Exception:  # Never saved, or no remote has it: usual for a fresh clone.
+        return
+    for code in codes:
+        here = manifest.read(study, name)
+        if code in here or code not in saved:
+            continue
+        if all(
+            _restore(study, DATA / name / s.file, study.data_dir / name / s.file, s.sha256)
+            for s in saved[code].splits.values()
+        ):
+            # The saved entries of absent domains stay, so that those can follow later.
+            manifest.write(study, name, saved | here)
+            say(f"Restored {name} {code} from DVC.")
+
+
+def file_system() -> Any:
+    return _file_system(Path.cwd())
+
+
+@cache
+def _file_system(root: Path) -> Any:
+    os.environ["DVC_NO_ANALYTICS"] = "1"
+    from dvc.api import DVCFileSystem
+
+    return DVCFileSystem(str(root))
+
+
+def _reading(study: Study) -> Any:
+    return locked(study.cache_dir / "locks" / "dvc.lock")
+
+
+def _is_tracked(path: Path) -> bool:
+    """A cluster's node may have the study's files, but not DVC."""
+    return pointer(path).exists() and Path(".dvc").is_dir() and find_spec("dvc") is not None
+
+
+def _restore(study: Study, tracked: Path, to: Path, sha256: str | None) -> bool:
+    try:
+        with _reading(study), atomic(to) as scratch:
+            file_system().get_file(os.path.relpath(tracked), str(scratch))
+            if file_digest(scratch) != sha256:
+                raise ValueError("its copy has other contents")
+    except Exception as error:  # Each kind of remote fails in ways of its own.
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        say(f"DVC cannot supply {tracked} ({type(error).__name__}: {error}).")
+        return False
+    return True
