@@ -10,7 +10,7 @@ from mldan.data.prepare import ensure
 from mldan.data.resources import need_space
 from mldan.jobs.pretraining import require_pretrained
 from mldan.jobs.weights import load_weights
-from mldan.models import backbones
+from mldan.models import backbones, resnets
 from mldan.models.network import Encoder
 from mldan.plan.runs import Run
 from mldan.plan.study import Study
@@ -87,7 +87,7 @@ class Loader:
     def trunk(self, run: Run) -> Encoder:
         """The frozen backbone that a `frozen` run stands on."""
         backbone = run.settings.backbone
-        trunk = backbones.frozen(backbones.resnet(backbone, self._weights(backbone)))
+        trunk = resnets.frozen(resnets.resnet(backbone, self._weights(backbone)))
         return choose_compute(self.study.device, run.settings).place(trunk)
 
     def encoder(self, run: Run, pretrained: bool = True) -> Encoder:

@@ -9,8 +9,8 @@ from mldan.data import cache
 from mldan.errors import UserError
 from mldan.jobs.weights import load_weights
 from mldan.models import check
-from mldan.models.backbones import frozen, resnet
 from mldan.models.network import Encoder
+from mldan.models.resnets import frozen, resnet
 from mldan.plan.pretrained import PINS
 from mldan.plan.runs import Run
 from mldan.plan.study import Study
@@ -58,9 +58,7 @@ def _check(study: Study, run: Run) -> dict[str, object]:
     if check.far_better(pretrained, untrained):
         say(f"Pretraining check passed: {finding}.")
     elif pinned:
-        say(
-            f"Warning: {finding}. The weights are the pinned ones, so check the data."
-        )
+        say(f"Warning: {finding}. The weights are the pinned ones, so check the data.")
     else:
         raise UserError(f"{study.weights[name]} does not look pretrained: {finding}.")
     return {

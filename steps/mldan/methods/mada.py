@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from mldan.methods.base import Method, Update
 from mldan.methods.losses import (
@@ -12,7 +11,7 @@ from mldan.methods.losses import (
     domain_loss,
 )
 from mldan.methods.mada_settings import Settings
-from mldan.models.layers import dense, reverse_gradient
+from mldan.models.layers import Dropout, dense, reverse_gradient
 from mldan.train.clock import Clock
 from mldan.train.feed import Feed
 
@@ -25,11 +24,12 @@ class Discriminators(nn.Module):
         layers = ((inputs, hidden, 0.01), (hidden, hidden, 0.01), (hidden, 1, 0.3))
         self.weights = nn.ParameterList(std * torch.randn(count, i, o) for i, o, std in layers)
         self.biases = nn.ParameterList(torch.zeros(count, 1, o) for _, o, _ in layers)
+        self.dropout = Dropout()
 
     def forward(self, rows: Tensor) -> Tensor:
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             if layer:
-                rows = F.dropout(rows.relu(), training=self.training)
+                rows = self.dropout(rows.relu())
             rows = torch.baddbmm(bias, rows, weight)
         return rows
 

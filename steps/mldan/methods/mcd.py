@@ -11,7 +11,7 @@ from mldan.methods.losses import (
     classification,
 )
 from mldan.methods.mcd_settings import Settings
-from mldan.models.layers import dense
+from mldan.models.layers import Dropout, dense
 from mldan.models.network import Encoder, Network
 from mldan.train.clock import Clock
 from mldan.train.feed import Feed
@@ -42,7 +42,7 @@ class MCD(Method[Settings]):
     def build_network(cls, encoder: Encoder, classes: int, settings: Settings) -> Network:
         heads = TwoHeads(
             nn.Sequential(
-                nn.Dropout(),
+                Dropout(),
                 dense(encoder.width, settings.hidden, norm=True, dropout=True),
                 dense(settings.hidden, settings.hidden, norm=True),
                 nn.Linear(settings.hidden, classes),

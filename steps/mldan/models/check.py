@@ -8,8 +8,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from mldan.errors import UserError
-from mldan.models.backbones import resnet
 from mldan.models.network import Encoder
+from mldan.models.resnets import resnet
 
 # The first ImageNet logits for `fixed_input`, from timm's own implementation of each network.
 EXPECTED_LOGITS = {

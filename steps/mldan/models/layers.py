@@ -6,6 +6,24 @@ import torch
 from torch import Tensor, nn
 
 
+class Dropout(nn.Module):
+    """Dropout of one half. A CPU draws random numbers slowly, so each draw serves eight values."""
+
+    masks: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        bits = torch.arange(256)[:, None] >> torch.arange(8) & 1
+        self.register_buffer("masks", 2.0 * bits, persistent=False)
+
+    def forward(self, values: Tensor) -> Tensor:
+        if not self.training:
+            return values
+        draws = torch.randint(256, (-(-values.numel() // 8),), device=values.device)
+        mask = self.masks.to(values.dtype).index_select(0, draws)
+        return values * mask.flatten()[: values.numel()].view(values.shape)
+
+
 def dense(
     inputs: int, outputs: int, *, norm: bool = False, relu: bool = True, dropout: bool = False
 ) -> nn.Module:
@@ -18,7 +36,7 @@ def dense(
     if relu:
         layers.append(nn.ReLU())
     if dropout:
-        layers.append(nn.Dropout())
+        layers.append(Dropout())
     return nn.Sequential(*layers)
 
 

@@ -16,7 +16,7 @@ def check_path(study: Study, run: Run) -> Path:
 
 
 def features_key(run: Run) -> str:
-    made_by = code.digest("mldan.train.inputs", "mldan.models.backbones", "mldan.data.pixels")
+    made_by = code.digest("mldan.train.inputs", "mldan.models.resnets", "mldan.data.pixels")
     settings = run.settings.model_dump(include={"backbone", "resize", "crop", "precision"})
     return code.short_hash([VERSION, settings, run.pretrained, made_by])
 

@@ -1,0 +1,120 @@
+"""What every method must do. A new method is picked up by its settings file."""
+
+import pytest
+import torch
+
+import toy
+from mldan.evaluate.scoring import observe, predict_with_target_batch_norm
+from mldan.plan.settings import method_names, method_settings
+from mldan.train.compute import Compute
+from mldan.train.loop import Diverged
+from mldan.train.resume import load_state, save_state
+
+every_method = pytest.mark.parametrize("method", method_names())
+# ML-DAN's gap_weight is mu, inside the margin: not a term of the loss.
+TERM_WEIGHTS = [
+    (method, key)
+    for method in method_names()
+    for key in method_settings(method).model_fields
+    if key.endswith("_weight") and key != "gap_weight"
+]
+
+
+@every_method
+def test_a_seed_repeats_exactly_and_another_differs(method):
+    first = toy.trained(method)
+    assert toy.same(first.method, toy.trained(method).method)
+    assert not toy.same(first.network, toy.trained(method, seed=1).network)
+
+
+@every_method
+@pytest.mark.parametrize("stop", [3, 7])
+def test_a_resumed_run_equals_an_unbroken_one(method, stop, tmp_path):
+    unbroken, broken = toy.trained(method), toy.trainer(method)
+    broken.advance(stop)
+    save_state(broken, tmp_path / "state", {"note": 1})
+    resumed = toy.trainer(method)
+    torch.manual_seed(99)
+    assert load_state(resumed, tmp_path / "state") == {"note": 1}
+    resumed.advance(resumed.settings.steps)
+    assert toy.same(resumed.method, unbroken.method)
+    assert toy.same(resumed.log, unbroken.log)
+
+
+@every_method
+def test_watching_a_run_does_not_change_it(method):
+    unwatched = toy.trained(method, validation_share=0.2)
+    watched = toy.trainer(method, validation_share=0.2)
+    for step in (2, 8, 12):
+        watched.advance(step)
+        assert observe(watched, watched.feed.target)["source_validation"] is not None
+        assert len(predict_with_target_batch_norm(watched, watched.feed.target)) == 21
+    assert toy.same(watched.method, unwatched.method)
+
+
+@pytest.mark.parametrize(("method", "weight"), TERM_WEIGHTS)
+def test_each_term_moves_the_encoder(method, weight):
+    # Both weights are above zero, so both runs draw the same random numbers.
+    weak, strong = (toy.trained(method, **{weight: value}) for value in (1e-9, 1.0))
+    moved = weak.network.encoder.body[0].weight - strong.network.encoder.body[0].weight
+    assert moved.abs().max() > 1e-6
+
+
+@pytest.mark.parametrize(("method", "weight"), TERM_WEIGHTS)
+def test_a_term_of_weight_zero_adds_nothing(method, weight):
+    def contributing(value):
+        losses = toy.trained(method, **{weight: value}).mean_losses(0, 12)
+        return {term for term, mean in losses.items() if mean}
+
+    assert contributing(0.0) < contributing(1.0)
+
+
+@pytest.mark.parametrize("method", [m for m in method_names() if m != "source-only"])
+def test_an_adapting_method_has_a_weight_for_its_terms(method):
+    assert method in dict(TERM_WEIGHTS)
+
+
+@every_method
+@pytest.mark.parametrize("target_size", [1, 5])
+def test_a_target_smaller_than_a_batch_trains_in_bf16(method, target_size):
+    compute = Compute(torch.device("cpu"), bf16=True)
+    made = toy.trained(method, compute=compute, target_size=target_size)
+    assert len(observe(made, made.feed.target)["predicted"]) == target_size
+
+
+@every_method
+def test_the_source_is_learnt(method):
+    made = toy.trainer(method, steps=300, lr=0.05, ramp_steps=1000)
+    made.advance(100)
+    losses = made.log["classification"]
+    assert losses[85:100].mean() < 0.8 * losses[:3].mean()
+
+
+def test_source_only_never_sees_the_target():
+    assert toy.same(
+        toy.trained("source-only").network, toy.trained("source-only", target_size=9).network
+    )
+
+
+@pytest.mark.parametrize("method", ["adda", "shot"])
+def test_the_classifier_is_fixed_while_adapting(method):
+    made = toy.trainer(method)
+    made.advance(made.source_steps)
+    before = {key: value.clone() for key, value in made.network.head.state_dict().items()}
+    made.advance(made.settings.steps)
+    assert toy.same(made.network.head, before)
+
+
+def test_mcd_makes_five_passes_for_its_six_updates():
+    made, passes = toy.trainer("mcd"), []
+    made.network.encoder.register_forward_hook(lambda *_: passes.append(1))
+    made.advance(1)
+    assert len(passes) == 5
+
+
+def test_divergence_names_the_first_step_and_term():
+    made = toy.trainer("dann")
+    made.advance(4)
+    made.method.discriminator[-1].bias.data.fill_(torch.nan)
+    with pytest.raises(Diverged, match="step 5: 'domain'"):
+        made.advance(12)
