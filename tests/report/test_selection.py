@@ -47,3 +47,7 @@ def test_source_validation_without_held_out_images_is_missing(study):
     made = study(selection="source-validation").train("table_07")
     assert made.build("table_07").filled == 0
     assert "validation_share" in made.cells("table_07")["DAN", "Syn-Real"]["note"]
+
+
+def test_a_rule_leaves_figures_of_the_last_step_alone(study):
+    assert study(selection="source-validation").train("figure_03").build("figure_03").missing == 0

@@ -8,7 +8,7 @@ from mldan.report.selection import RULES
 from mldan.report.sheet import Entry, Line, Sheet, embolden_best
 
 _SCALING = {
-    "rows": "each row of each colour channel of the noise has length In",
+    "rows": "the noise is scaled row by row, to length In for each row of 224 pixel values",
     "image": "the noise of a whole image has length In",
 }
 
@@ -28,7 +28,7 @@ def accuracy_sheet(evidence: Evidence, table: Table) -> Sheet:
         caption += f" {_noise_conditions(evidence, lines)}"
         remarks += _random_noise_control(evidence, table)
     if table.spec.timed:
-        columns.append("Seconds a run")
+        columns.append("Run time (s)")
         for row, line in zip(table.rows, lines, strict=True):
             cell = cells_of(table, row)[0]
             time = evidence.aggregate(cell, measures.seconds)
@@ -54,7 +54,7 @@ def _line(evidence: Evidence, table: Table, row: Row) -> Line:
     entries = [
         Entry(
             (row.label, protocol.column_key(plan, table, cell.column)),
-            measures.cell_accuracy(evidence, cell),
+            measures.cell_accuracy(evidence, table, cell),
             cell.runs,
             published=published(plan, table, row.label, cell.column.label),
             oracle=level is None and RULES[cell.column.selection].uses_target_labels,

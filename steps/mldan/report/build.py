@@ -92,7 +92,7 @@ def _worth_showing(evidence: Evidence, asked: list[Table]) -> list[Table]:
 
 
 def _count(evidence: Evidence, tables: list[Table], folder: Path) -> Summary:
-    cells = [cell_accuracy(evidence, cell) for table in tables for cell in table.cells]
+    cells = [cell_accuracy(evidence, table, cell) for table in tables for cell in table.cells]
     summary = Summary(folder, runs=sum(bool(evidence.stored(run)) for run in runs_of(tables)))
     summary.diverged = sum(bool(cell.seeds_diverged) for cell in cells)
     summary.filled = sum(bool(cell.n) and not cell.seeds_diverged for cell in cells)

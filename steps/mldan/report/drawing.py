@@ -95,7 +95,7 @@ def _tick_room(panel: Panel) -> float:
     if not (isinstance(panel, Plot) and panel.categories):
         return 0
     longest = max(len(_shortened(name)) for name in panel.categories)
-    return max(0, CHARACTER * longest * math.sin(math.radians(_tick_angle(panel))) - 0.1)
+    return CHARACTER * longest * math.sin(math.radians(_tick_angle(panel)))
 
 
 def _tick_angle(plot: Plot) -> int:
@@ -108,7 +108,7 @@ def _legend_shape(panel: Panel, per_row: int) -> tuple[int, int]:
     if not isinstance(panel, Plot):
         return int(not isinstance(panel, Missing)), 3
     names = [_shortened(series.label, LEGEND_NAME) for series in panel.series if series.label]
-    widest = 0.35 + CHARACTER * max(map(len, names), default=0)
+    widest = 0.3 + CHARACTER * max(map(len, names), default=0)
     columns = max(1, int(WIDTH / per_row / widest))
     return math.ceil(len(names) / columns), columns
 

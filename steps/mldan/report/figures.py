@@ -41,7 +41,7 @@ def shortfalls(evidence: Evidence, table: Table, column: Column | None = None) -
     """What a table would mark in its cells, for a figure's caption."""
     rows: dict[str, list[str]] = {}
     for cell in cells_in(table, column) if column else table.cells:
-        found = measures.cell_accuracy(evidence, cell)
+        found = measures.cell_accuracy(evidence, table, cell)
         for note in [found.seed_count] * bool(found.seeds_diverged) + found.notes:
             if found.n or found.seeds_diverged or not cell.column.left_out:
                 rows.setdefault(note, []).append(protocol.row_name(table, cell.row))
@@ -89,7 +89,9 @@ def learning_curves(evidence: Evidence, table: Table, column: Column) -> tuple[P
         entries += [Entry((cell.row.label, f"{key} step {x}"), y, cell.runs) for x, y in points]
     title = protocol.column_name(evidence.plan, table, column)
     plot = Plot("lines", title, "Step", "Target accuracy (%)", lines, whole_x=True)
-    return or_missing(plot, (measures.cell_accuracy(evidence, cell) for cell in cells)), entries
+    return or_missing(
+        plot, (measures.cell_accuracy(evidence, table, cell) for cell in cells)
+    ), entries
 
 
 def steps_of(evidence: Evidence, cell: Cell) -> Sequence[int]:
@@ -118,7 +120,7 @@ def _embedding(evidence: Evidence, table: Table, chart: Chart) -> Chart:
     for column in table.columns:
         task = protocol.column_name(evidence.plan, table, column)
         for cell in cells_in(table, column):
-            found = measures.cell_accuracy(evidence, cell)
+            found = measures.cell_accuracy(evidence, table, cell)
             name = protocol.row_name(table, cell.row)
             evaluated = [s.evaluation.embedding for s in found.samples if s.evaluation]
             affinities = f"Affinities of {name}"

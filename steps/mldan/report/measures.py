@@ -85,7 +85,8 @@ def classes_harmed(evidence: Evidence, table: Table) -> Measure:
     return measure
 
 
-def cell_accuracy(evidence: Evidence, cell: Cell) -> Measured:
+def cell_accuracy(evidence: Evidence, table: Table, cell: Cell) -> Measured:
+    """Only the last step's weights and classes are recorded, so other kinds cannot select."""
+    selection = cell.column.selection if table.spec.kind == "accuracy" else "last"
     level = cell.row.noise_level
-    measure = accuracy(cell.column.selection) if level is None else under_noise(level)
-    return evidence.aggregate(cell, measure)
+    return evidence.aggregate(cell, accuracy(selection) if level is None else under_noise(level))

@@ -37,7 +37,7 @@ def _sweeps(evidence: Evidence, tables: list[Table]) -> Chart:
     panels, notes = [], []
     for table in tables:
         column = table.columns[-1]
-        found = [measures.cell_accuracy(evidence, cell) for cell in cells_in(table, column)]
+        found = [measures.cell_accuracy(evidence, table, cell) for cell in cells_in(table, column)]
         points = [series("measured", enumerate(found), 0)]
         printed = [published(evidence.plan, table, row.label, column.label) for row in table.rows]
         if points[0].x and (known := {x: y for x, y in enumerate(printed) if y is not None}):
@@ -83,7 +83,8 @@ def _training(evidence: Evidence, table: Table) -> Chart:
     column = max(
         reversed(table.columns),
         key=lambda column: sum(
-            bool(measures.cell_accuracy(evidence, cell).n) for cell in cells_in(table, column)
+            bool(measures.cell_accuracy(evidence, table, cell).n)
+            for cell in cells_in(table, column)
         ),
     )
     curves, entries = learning_curves(evidence, table, column)
@@ -112,7 +113,7 @@ def _losses(evidence: Evidence, cell: Cell, title: str) -> Panel:
 
         return measure
 
-    found, steps = measures.cell_accuracy(evidence, cell), steps_of(evidence, cell)
+    found, steps = evidence.aggregate(cell, measures.accuracy("last")), steps_of(evidence, cell)
     terms = distinct(term for sample in found.samples for term in sample.record.losses)
     lines = [
         series(term, ((step, evidence.aggregate(cell, loss(term, step))) for step in steps), colour)
@@ -125,7 +126,7 @@ def _margins(evidence: Evidence, table: Table) -> Chart:
     """Of the last row's first finished run: other seeds find other pairs."""
     name, title = f"{table.name}_margins", "Margins and the most confused pairs"
     cell = cells_of(table, table.rows[-1])[0]
-    samples = measures.cell_accuracy(evidence, cell).samples
+    samples = measures.cell_accuracy(evidence, table, cell).samples
     if not samples:
         return Chart(name, title, "", [])
     record = samples[0].record

@@ -9,6 +9,7 @@ from mldan.plan.planner import Plan, runs_of
 from mldan.plan.pretrained import PINS, weights_digest
 from mldan.plan.tables import Column, Row, Table
 from mldan.report.aggregate import distinct
+from mldan.report.selection import RULES
 
 REPRODUCTION = "reproduction"
 OTHER = "another protocol"
@@ -26,15 +27,22 @@ class Protocol:
     standing: str
     description: str
     changes: list[str]
+    oracle: bool
 
     @property
     def short(self) -> str:
-        return f"Preset {self.preset}{', with changed settings' if self.changes else ''}."
+        changed = ", with changed settings" if self.changes else ""
+        return f"Preset {self.preset}{changed}.{self._warning}"
 
     @property
     def long(self) -> str:
         changed = f" Changed: {', '.join(self.changes)}." if self.changes else ""
-        return f"Preset {self.preset}: {self.description}.{changed} {_MEANING[self.standing]}"
+        meaning = _MEANING[self.standing]
+        return f"Preset {self.preset}: {self.description}.{changed}{self._warning} {meaning}"
+
+    @property
+    def _warning(self) -> str:
+        return " Oracle: steps are chosen with target labels." if self.oracle else ""
 
 
 def protocol_of(plan: Plan) -> Protocol:
@@ -48,7 +56,8 @@ def protocol_of(plan: Plan) -> Protocol:
         standing = DEMO
     else:
         standing = REPRODUCTION if study.preset == "paper" and not changes else OTHER
-    return Protocol(study.preset, standing, plan.preset.description, changes)
+    oracle = RULES[study.selection].uses_target_labels
+    return Protocol(study.preset, standing, plan.preset.description, changes, oracle)
 
 
 def other_weights(plan: Plan) -> list[str]:
