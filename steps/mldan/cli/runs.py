@@ -69,11 +69,13 @@ def work(
     from mldan.machine import cpu_count
     from mldan.plan.planner import Plan
     from mldan.plan.selectors import select
+    from mldan.store.restore import restore_weights
     from mldan.store.results import Results
 
     plan = Plan(study_from(config, preset))
     runs = select(plan, selectors)
     evaluations = [e for run in runs for e in plan.evaluations_by_run.get(run, [])]
+    restore_weights(plan.study, evaluations)
     in_time = do_list(plan, runs, evaluations, cpu_count(), deadline)
     results = Results(plan.study)
     done = sum(not results.is_pending(run) for run in runs)

@@ -12,13 +12,14 @@ from mldan.errors import UserError
 from mldan.plan.catalogue import DatasetInfo, dataset
 from mldan.plan.study import Study, load_study
 from mldan.store import manifest
+from mldan.store.restore import restore_domains
 
 
 def ensure(study: Study, name: str, domains: Sequence[str]) -> None:
     """Have these domains on disk and unchanged, or raise a UserError that says how to."""
     if _lacking(study, name, domains) or leftovers(study, name):
         with changing(study, name):
-            # A restore from DVC belongs here: under the lock, before anything is made or fetched.
+            restore_domains(study, name, _lacking(study, name, domains))
             if lacking := _lacking(study, name, domains):
                 _obtain(study, dataset(study, name), lacking)
     stored = manifest.read(study, name)

@@ -25,7 +25,6 @@ from mldan.plan.runs import Evaluation, Run
 from mldan.store.caches import features_key
 from mldan.store.files import locked
 from mldan.store.records import EvaluationRecord, write_record
-from mldan.store.restore import restore_weights
 from mldan.store.results import Results
 from mldan.train.device import choose_compute, choose_device
 from mldan.train.resume import read_tensors
@@ -66,11 +65,10 @@ def _checkpoint(loader: Loader, run: Run) -> Path | None:
 def _regain_weights(loader: Loader, run: Run, deadline: float) -> None:
     loader.prepare(run)
     with locked(Results(loader.study).run_work_dir(run) / "lock"):
-        restore_weights(Results(loader.study), run)
         if _checkpoint(loader, run) is None:
             if choose_device(loader.study.device).type == "cpu":
                 refuse_slow_cpu(loader.study, [run])
-            say(f"{run}: its weights are neither on disk nor in DVC, so it is trained again.")
+            say(f"{run}: its weights are needed but are not at hand, so it is trained again.")
             train_anew(loader, run, True, deadline)
 
 

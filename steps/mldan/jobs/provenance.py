@@ -1,5 +1,6 @@
 """Where, when and with what a number was made."""
 
+import json
 import os
 import platform
 import shutil
@@ -41,7 +42,7 @@ def _commit() -> str | None:
     if given := os.environ.get("MLDAN_COMMIT"):
         return given
     if not (PACKAGE.parents[1] / ".git").exists() or not shutil.which("git"):
-        return None
+        return _installed_commit()
 
     def git(*arguments: str) -> str:
         command = ["git", "--no-optional-locks", "-C", str(PACKAGE), *arguments]
@@ -49,3 +50,10 @@ def _commit() -> str | None:
 
     commit = git("rev-parse", "--short=12", "HEAD")
     return commit + ("+" if git("status", "--porcelain", ".") else "") if commit else None
+
+
+def _installed_commit() -> str | None:
+    """pip notes the commit when it installs from a git URL."""
+    for note in PACKAGE.parent.glob("mldan-*.dist-info/direct_url.json"):
+        return json.loads(note.read_bytes()).get("vcs_info", {}).get("commit_id", "")[:12] or None
+    return None

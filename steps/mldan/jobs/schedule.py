@@ -17,7 +17,7 @@ from mldan.plan.planner import Plan, evaluations_of, runs_of
 from mldan.plan.runs import Evaluation, Run
 from mldan.store import manifest
 from mldan.store.caches import check_path, features_key, features_path
-from mldan.store.restore import can_restore_weights
+from mldan.store.restore import restorable
 from mldan.store.results import Results
 
 Stage = Literal["dataset", "weights", "decode", "check", "features", "train", "restore", "evaluate"]
@@ -92,8 +92,7 @@ class Schedule:
             case "train":
                 return any(map(results.is_pending, job.runs))
             case "restore":
-                due = filter(results.is_pending, job.evaluations)
-                return any(can_restore_weights(results, evaluation.run) for evaluation in due)
+                return bool(restorable(results, job.evaluations))
             case "evaluate":
                 return any(map(results.is_pending, job.evaluations))
         return True  # The others end at once if their work is cached.

@@ -7,6 +7,7 @@ from typing import Any
 
 from mldan.console import progress
 from mldan.evaluate.scoring import Observation, history_steps, observe
+from mldan.jobs.stopping import deferred_stop
 from mldan.train.inputs import Inputs
 from mldan.train.loop import Trainer
 from mldan.train.resume import load_state, save_state
@@ -39,7 +40,10 @@ class Sitting:
         trainer, notes = self.trainer, self.notes
         stretch, warm = 1, False
         saved = last = time.monotonic()
-        with progress(label, trainer.settings.steps, "step", trainer.done) as bar:
+        with (
+            deferred_stop() as stop,
+            progress(label, trainer.settings.steps, "step", trainer.done) as bar,
+        ):
             for point in history_steps(trainer.settings, len(self.test)):
                 while trainer.done < point:
                     steps, began = min(stretch, point - trainer.done), time.monotonic()
@@ -57,7 +61,7 @@ class Sitting:
                         notes.traces.append(trainer.method.trace())
                     now = time.monotonic()
                     notes.seconds, last = notes.seconds + now - last, now
-                    late = now > deadline and trainer.done < trainer.settings.steps
+                    late = bool(stop) or (now > deadline and trainer.done < trainer.settings.steps)
                     if late or now - saved > SECONDS_BETWEEN_SAVES:
                         save_state(trainer, self.state, asdict(notes))
                         saved = time.monotonic()

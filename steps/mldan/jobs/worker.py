@@ -50,9 +50,7 @@ def _do_stage(plan: Plan, job: Job, threads: int) -> None:
         case "train":
             do_list(plan, job.runs, [], threads)
         case "restore":
-            results = Results(study)
-            for evaluation in filter(results.is_pending, job.evaluations):
-                restore_weights(results, evaluation.run)
+            restore_weights(study, job.evaluations)
         case "evaluate":
             do_list(plan, [], job.evaluations, threads)
 

@@ -6,14 +6,15 @@ cannot supply is left to the caller, which downloads or trains it.
 
 import errno
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from mldan.console import say
-from mldan.plan.runs import Run
+from mldan.plan.runs import Evaluation
 from mldan.plan.study import Study
 from mldan.store import manifest
 from mldan.store.files import atomic, locked
@@ -33,24 +34,25 @@ def in_study(path: Path) -> Path | None:
     return real.relative_to(root) if real.is_relative_to(root) else None
 
 
-def can_restore_weights(results: Results, run: Run) -> bool:
-    stored = results.stored(run)
-    if stored is None:
-        return False
-    path = results.checkpoint_path(stored.path)
-    return not path.exists() and _is_tracked(path)
+def restorable(results: Results, evaluations: Iterable[Evaluation]) -> dict[Path, str | None]:
+    """The checkpoints that unfinished evaluations lack and DVC knows, with their SHA-256."""
+    found = {}
+    for evaluation in filter(results.is_pending, evaluations):
+        if stored := results.stored(evaluation.run):
+            path = results.checkpoint_path(stored.path)
+            if not path.exists() and _is_tracked(path):
+                found[path] = stored.record.digests.checkpoint
+    return found
 
 
-def restore_weights(results: Results, run: Run) -> None:
-    stored = results.stored(run)
-    if stored and can_restore_weights(results, run):
-        path = results.checkpoint_path(stored.path)
-        _restore(results.study, path, path, stored.record.digests.checkpoint)
+def restore_weights(study: Study, evaluations: Iterable[Evaluation]) -> None:
+    for path, sha256 in restorable(Results(study), evaluations).items():
+        _restore(study, path, path, sha256)
 
 
 def restore_domains(study: Study, name: str, codes: Sequence[str]) -> None:
     """The caller holds the dataset's lock."""
-    if not _is_tracked(DATA):
+    if not codes or not _is_tracked(DATA):
         return
     try:
         with _reading(study):
@@ -83,13 +85,13 @@ def _file_system(root: Path) -> Any:
     return DVCFileSystem(str(root))
 
 
-def _reading(study: Study) -> Any:
+def _reading(study: Study) -> AbstractContextManager[None]:
     return locked(study.cache_dir / "locks" / "dvc.lock")
 
 
 def _is_tracked(path: Path) -> bool:
     """A cluster's node may have the study's files, but not DVC."""
-    return pointer(path).exists() and Path(".dvc").is_dir() and find_spec("dvc") is not None
+    return bool(pointer(path).exists() and Path(".dvc").is_dir() and find_spec("dvc"))
 
 
 def _restore(study: Study, tracked: Path, to: Path, sha256: str | None) -> bool:
@@ -101,6 +103,7 @@ def _restore(study: Study, tracked: Path, to: Path, sha256: str | None) -> bool:
     except Exception as error:  # Each kind of remote fails in ways of its own.
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
             raise
-        say(f"DVC cannot supply {tracked} ({type(error).__name__}: {error}).")
+        why = "neither its cache nor its remote has it"
+        say(f"DVC cannot supply {tracked}: {why if type(error) is FileNotFoundError else error}")
         return False
     return True

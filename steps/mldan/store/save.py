@@ -1,9 +1,6 @@
 """The `save` step: record data and checkpoints in DVC, and stage what git should carry."""
 
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 from mldan.console import say
@@ -12,6 +9,7 @@ from mldan.plan import catalogue
 from mldan.plan.study import Study
 from mldan.store import manifest
 from mldan.store.restore import DATA, file_system, in_study, pointer
+from mldan.store.tools import dvc, git
 
 # Both a preset and its dataset. They are saved only while that preset is the chosen one.
 DEMO = "demo"
@@ -28,14 +26,13 @@ def save_study(study: Study) -> None:
     if data:
         _make_sure_of_listing()
     if data or weights:
-        _run(sys.executable, "-m", "dvc", "add", "--no-relink", "--", *data, *weights)
+        dvc("add", "--no-relink", "--", *data, *weights)
     records = [path for f in folders for path in f.glob("*/*/*/[!.]*.json")]
     summaries = [path for f in folders for path in f.glob("summary.csv")]
     pointers = [*map(pointer, weights), *([pointer(DATA)] if data else [])]
     # Forced, because the demo's records are ignored until someone saves them.
     listed = "\0".join(map(str, [*records, *summaries, *pointers]))
-    stage = ["add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul"]
-    _run("git", "--literal-pathspecs", *stage, stdin=listed)
+    git("add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=listed)
     datasets = ", ".join(dict.fromkeys(path.parts[1] for path in data)) or "none"
     say(
         f"Saved in DVC: {len(weights)} checkpoints; datasets: {datasets}. "
@@ -86,10 +83,3 @@ def _make_sure_of_listing() -> None:
                 "supply. It now describes the data that is here; git has the old one."
             )
     pointer(DATA).write_text(f"outs:\n- hash: md5\n  path: {DATA}\n", encoding="utf-8")
-
-
-def _run(*command: str | Path, stdin: str = "") -> None:
-    environment = os.environ | {"DVC_NO_ANALYTICS": "1"}
-    done = subprocess.run(command, input=stdin, capture_output=True, text=True, env=environment)
-    if done.returncode:
-        raise UserError(f"saving failed: {done.stderr.strip()}")

@@ -1,0 +1,32 @@
+# snakemake --profile profiles/slurm all_tables --config preset=paper. See docs/cluster.md.
+# It needs the extra: pip install "mldan[slurm]". profiles/default/ applies as well.
+executor: slurm
+
+default-resources:
+  # Your account and partition go here. Left out, they are the cluster's defaults.
+  # slurm_account: my-account
+  # slurm_partition: gpu
+  mem_mb: 8000
+  runtime: 60               # minutes
+
+jobs: 50                    # in the queue at once
+local-cores: 2              # for downloads and the report, on the login node
+retries: 3                  # each goes on from the run's last saved state
+latency-wait: 60
+slurm-status-command: squeue  # works with or without accounting
+
+set-threads: {decode: 8, check_pretraining: 4, features: 4, train: 4, evaluate: 4}
+
+# A job's name begins with its dataset. VisDA's decoded images take 41 GB.
+# `gpu` alone gives one task: with `tasks`, the plugin adds options that many clusters reject.
+set-resources:
+  check_pretraining: {gpu: 1, runtime: 20}
+  features: {gpu: 1}
+  train:
+    gpu: 1
+    mem_mb: &memory "64000 if wildcards.job.startswith('visda') else 16000"
+    runtime: "attempt * (240 if wildcards.job.startswith('visda') else 120)"
+  evaluate:
+    gpu: 1
+    mem_mb: *memory
+    runtime: "attempt * 120"

@@ -1,0 +1,39 @@
+"""The commands about a whole study: `init` and `status`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mldan.cli.options import Config, Preset, study_from
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="It is made if need be.")],
+) -> None:
+    """Start a study: the workflow and its settings, with git and DVC set up."""
+    from mldan.store.template import init_study
+
+    folder = folder.expanduser()
+    for path in init_study(folder):
+        print(f"Kept your {path}, which differs from the package's.")
+    print(
+        "The study is ready. For the demo's tables:\n"
+        f"  cd {shlex.quote(str(folder))}\n"
+        "  snakemake --cores 2 all_tables"
+    )
+
+
+def status(
+    targets: Annotated[
+        list[str] | None, typer.Argument(help="Such as table_4. By default, all_tables.")
+    ] = None,
+    preset: Preset = None,
+    config: Config = None,
+) -> None:
+    """Count the runs done, running, failed and to do, and estimate the time and disk left."""
+    from mldan.jobs.status import Status
+    from mldan.plan.planner import Plan
+
+    print(Status(Plan(study_from(config, preset)), targets or ["all_tables"]).text())

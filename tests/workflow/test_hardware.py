@@ -1,0 +1,111 @@
+"""Sharing cores and GPUs, and what is said where there is no GPU. The cards are made up."""
+
+import os
+import sys
+
+import pytest
+
+from mldan.errors import UserError
+from mldan.jobs import hardware
+from mldan.jobs.estimates import refuse_slow_cpu, seconds_to_train
+from mldan.jobs.schedule import Schedule
+from mldan.jobs.worker import do_list
+from mldan.plan.planner import Plan, runs_of
+from mldan.plan.study import Study
+from report.made_up import PROVENANCE, MadeUpStudy
+
+HOLD_A_CARD = """
+import os, sys
+from mldan.jobs.hardware import own_card
+from mldan.plan.study import Study
+print("asking", flush=True)
+with own_card(Study()):
+    print(os.environ["CUDA_VISIBLE_DEVICES"], flush=True)
+    sys.stdin.read()
+"""
+
+
+def holder(study):
+    process = study.start(sys.executable, "-c", HOLD_A_CARD, stdin=-1)
+    assert process.stdout.readline() == "asking\n"
+    return process
+
+
+def test_each_job_gets_its_own_visible_card_and_a_killed_one_frees_it(study):
+    study.environment["CUDA_VISIBLE_DEVICES"] = "2,5"
+    holders = {job.stdout.readline(): job for job in (holder(study), holder(study))}
+    assert holders.keys() == {"2\n", "5\n"}
+    third = holder(study)
+    holders["5\n"].kill()
+    assert third.stdout.readline() == "5\n"
+    for job in (*holders.values(), third):
+        job.communicate()
+
+
+def test_slurm_jobs_that_each_see_a_card_0_do_not_wait_for_one_another(study):
+    jobs = []
+    for number in "12":
+        study.environment |= {"CUDA_VISIBLE_DEVICES": "0", "SLURM_JOB_ID": number}
+        jobs.append(holder(study))
+    assert [job.stdout.readline() for job in jobs] == ["0\n", "0\n"]
+    for job in jobs:
+        job.communicate()
+
+
+@pytest.mark.parametrize(
+    ("visible", "expected"),
+    [("", ()), ("-1", ()), ("1, 3,-1,2", ("1", "3")), ("GPU-8a,MIG-4f", ("GPU-8a", "MIG-4f"))],
+)
+def test_cards_are_those_that_cuda_would_see(monkeypatch, visible, expected):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    assert hardware.cards(Study()) == expected
+    assert hardware.cards(Study(device="cpu")) == ()
+
+
+def test_with_no_choice_made_the_driver_lists_the_cards(study, tmp_path):
+    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\nprintf '0\\n1\\n'\n")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    del study.environment["CUDA_VISIBLE_DEVICES"]
+    study.environment["PATH"] = f"{tmp_path}{os.pathsep}{study.environment['PATH']}"
+    assert "on one GPU\n" in (status := study.run("mldan", "status", "--preset", "paper"))
+    assert "on a CPU" not in status
+
+
+@pytest.mark.parametrize(
+    ("preset", "visible", "machine", "given", "side_by_side", "cores_each"),
+    [
+        ("demo", "", 2, 8, 2, 1),
+        ("demo", "", 16, 8, 8, 1),
+        ("paper", "", 2, 8, 1, 2),
+        ("paper", "0,1,2,3", 32, 16, 4, 4),
+        ("paper", "0,1", 4, 8, 2, 2),
+    ],
+)
+def test_cores_are_shared_out(
+    study, monkeypatch, preset, visible, machine, given, side_by_side, cores_each
+):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    monkeypatch.setattr(hardware, "cpu_count", lambda: machine)
+    plan = Plan(Study(preset=preset, datasets=("visda",)))
+    booked = hardware.booked_cores(plan.study, Schedule(plan).pending("table_7")[0], given)
+    assert (given // booked, hardware.real_cores(booked, given)) == (side_by_side, cores_each)
+
+
+def test_fine_tuning_on_a_cpu_must_be_asked_for_before_anything_is_fetched(study):
+    plan = Plan(Study(preset="paper"))
+    run = plan.run("office31", "A-W", "dann", 0)
+    with pytest.raises(UserError, match=r"(?s)about \d+ hours on a CPU.*device=cpu"):
+        do_list(plan, [run], [], 1)
+    with pytest.raises(UserError, match="mldan data add office31"):
+        do_list(Plan(Study(preset="paper", device="cpu")), [run], [], 1)
+    refuse_slow_cpu(plan.study, [plan.run("office31", "A-W", "dann", 0, {"frozen": True})])
+
+
+def test_estimates_follow_finished_runs_on_the_same_kind_of_device(study):
+    made_up = MadeUpStudy(study.root, "paper", seeds=(0,))
+    runs, settings = runs_of(made_up.tables("table_07")), made_up.plan.study
+    on_cpu = seconds_to_train(settings, runs, gpu=False)
+    measured = {"seconds_per_step": 0.5, "provenance": PROVENANCE | {"device": "NVIDIA T4"}}
+    made_up.train("table_07", only=lambda run: run is runs[0], changes=lambda run: measured)
+    assert seconds_to_train(settings, runs, gpu=True) == sum(r.settings.steps for r in runs) / 2
+    assert seconds_to_train(settings, runs, gpu=False) == on_cpu

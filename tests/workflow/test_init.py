@@ -1,0 +1,30 @@
+"""`mldan init`, and the wheel that carries the workflow."""
+
+import tomllib
+
+from mldan.plan.study import template_dir
+from mldan.store.template import PARTS
+from workflow.studies import Folder
+
+
+def test_the_wheel_carries_each_part_of_the_workflow():
+    project = tomllib.loads((template_dir() / "pyproject.toml").read_text())
+    carried = project["tool"]["hatch"]["build"]["targets"]["wheel"]["force-include"]
+    assert carried == {part: f"mldan/template/{part}" for part in PARTS}
+
+
+def test_a_new_study_is_ready_to_commit(study):
+    assert {line[:2] for line in study.run("git", "status", "--porcelain").splitlines()} == {"A "}
+    assert study.run("dvc", "config", "core.analytics").strip() == "false"
+
+
+def test_init_again_adds_what_lacks_and_keeps_edits(study):
+    study.configure(preset="frozen")
+    (study.root / "Snakefile").unlink()
+    assert "Kept your config/config.yaml" in Folder(study.root).run("mldan", "init", ".")
+    assert (study.root / "Snakefile").exists()
+    assert study.run("mldan", "status").startswith("Preset frozen")
+
+
+def test_init_refuses_a_file(study):
+    assert "is a file" in study.run("mldan", "init", "Snakefile", fails=True)

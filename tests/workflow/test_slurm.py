@@ -1,0 +1,34 @@
+"""profiles/slurm on a real one-node Slurm. Start it first: see local_slurm.sh."""
+
+import os
+import time
+from pathlib import Path
+
+import pytest
+
+FOLDER = Path(os.environ.get("MLDAN_SLURM_DIR", "/tmp/mldan-slurm"))
+
+
+@pytest.mark.skipif(not (FOLDER / "slurmd.pid").exists(), reason="local_slurm.sh is not running")
+def test_all_tables_through_slurm_with_one_job_cancelled_and_resumed(study):
+    study.environment["SLURM_CONF"] = str(FOLDER / "slurm.conf")
+    study.configure(seeds=[0], datasets=["visda"], set={"steps": 600})
+    with (study.root / "console").open("w") as console:
+        snakemake = study.start(
+            *("snakemake", "--profile", "profiles/slurm", "all_tables"),
+            *("--slurm-init-seconds-before-status-checks", "3"),
+            stdout=console,
+        )
+        while not study.runs() and snakemake.poll() is None:
+            time.sleep(0.1)
+        time.sleep(0.5)  # The job's second run is under way by now.
+        [job] = study.run("squeue", "--noheader", "--states=running", "--format=%i").split()
+        asked = study.run("scontrol", "show", "job", job)
+        study.run("scancel", job)
+        snakemake.wait()
+    console = (study.root / "console").read_text()
+    assert snakemake.returncode == 0, console
+    assert "NumTasks=1" in asked and "gpu:1" in asked and "MinMemoryNode=16000M" in asked
+    assert "CANCELLED" in study.run("scontrol", "show", "job", job)
+    assert "resuming from step" in console
+    assert "Cells: 8 filled" in console
