@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from mldan.cli import data, runs
+from mldan.cli import adapt, data, runs, study
 from mldan.errors import UserError
 
 app = typer.Typer(
@@ -16,8 +16,13 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(data.app, name="data")
+app.command()(study.init)
+app.command()(study.status)
 app.command()(runs.train)
 app.command()(runs.work)
+app.command()(adapt.adapt)
+app.command()(adapt.predict)
+app.command()(adapt.export)
 app.command(hidden=True)(runs.job)
 app.command(hidden=True)(runs.report)
 app.command(hidden=True)(runs.save)

@@ -1,0 +1,28 @@
+"""What a user may choose, and the defaults."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+Device = Literal["auto", "cpu", "cuda"]
+
+DEFAULT_METHOD = "neighbours"
+BASELINE = "source-only"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Each is the option of `mldan adapt` with the same name; `settings` is `--set`."""
+
+    # None is the default method, given up for source-only if it shows signs of harm.
+    method: str | None = None
+    backbone: str = "vit_small_patch14_dinov2.lvd142m"
+    weights: Path | None = None
+    size: int | None = None
+    finetune: bool = False
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    seed: int = 0
+    device: Device = "auto"
+    cache: Path | None = None
+    skip_unreadable: bool = False
