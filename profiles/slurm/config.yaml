@@ -7,6 +7,7 @@ default-resources:
   # slurm_account: my-account
   # slurm_partition: gpu
   mem_mb: 8000
+  disk_mb: 1000
   runtime: 60               # minutes
 
 jobs: 50                    # in the queue at once

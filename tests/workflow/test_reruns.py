@@ -133,3 +133,9 @@ def test_a_queued_job_refuses_to_start_after_an_edit(study):
     [job] = Schedule(Plan(load_study())).pending("table_7")
     with pytest.raises(UserError, match="changed after this job was planned"):
         Schedule(Plan(load_study({"set": {"lr": 0.5}}))).job(job.stage, job.name)
+
+
+def test_a_target_waits_only_for_its_own_runs(study):
+    schedule = Schedule(Plan(load_study({"datasets": ["visda"]})))
+    jobs = schedule.pending("table_9")
+    assert {n for job in jobs for n in schedule.needs(job) if n.stage == "train"} <= set(jobs)

@@ -10,7 +10,8 @@ FOLDER = Path(os.environ.get("MLDAN_SLURM_DIR", "/tmp/mldan-slurm"))
 
 
 @pytest.mark.skipif(not (FOLDER / "slurmd.pid").exists(), reason="local_slurm.sh is not running")
-def test_all_tables_through_slurm_with_one_job_cancelled_and_resumed(study):
+def test_all_tables_through_slurm_with_one_job_cancelled_and_resumed(empty, tmp_path):
+    study = empty.copy(tmp_path / "my study")
     study.environment["SLURM_CONF"] = str(FOLDER / "slurm.conf")
     study.configure(seeds=[0], datasets=["visda"], set={"steps": 600})
     with (study.root / "console").open("w") as console:

@@ -109,17 +109,18 @@ class Schedule:
             count = math.ceil(len(together) / self.plan.preset.runs_per_job)
             # Dealt out in turn, so that slow methods spread evenly.
             for runs in (together[first::count] for first in range(count)):
-                job = self._job("train", _name(runs, []), self._preparation(runs))
+                job = self._job("train", _name(runs, [], []), self._preparation(runs))
                 job.runs = runs
                 trains |= dict.fromkeys(runs, job)
         jobs = list(dict.fromkeys(trains.values()))
         for evaluations in _sharing_a_process(evaluations_of(tables)):
             runs = list(dict.fromkeys(e.run for e in evaluations))
             references = [e.reference for e in evaluations if e.reference]
-            name = _name(runs, evaluations)
+            trained_by = [trains[run] for run in runs + references]
+            # Targets group their runs differently, and each must wait only for its own jobs.
+            name = _name(runs, evaluations, trained_by)
             restore = self._job("restore", name)
-            needs = [*self._preparation(runs), *self._weights(runs[0]), restore]
-            needs += [trains[run] for run in runs + references]
+            needs = [*self._preparation(runs), *self._weights(runs[0]), restore, *trained_by]
             jobs.append(self._job("evaluate", name, needs))
             for job in (restore, jobs[-1]):
                 job.runs, job.evaluations = runs, evaluations
@@ -166,7 +167,7 @@ def _sharing_a_process(work: list[Work]) -> Iterable[list[Work]]:
     return groups.values()
 
 
-def _name(runs: list[Run], evaluations: list[Evaluation]) -> str:
+def _name(runs: list[Run], evaluations: list[Evaluation], after: list[Job]) -> str:
     first = runs[0]
     what = (
         f"{first.task}.{first.method}-seed{first.seed}" if len(runs) == 1 else f"{len(runs)}-runs"
@@ -174,5 +175,6 @@ def _name(runs: list[Run], evaluations: list[Evaluation]) -> str:
     identity = [
         [(run.task, run.name, run.code_digest) for run in runs],
         [(e.kind, e.settings, e.code_digest) for e in evaluations],
+        [job.name for job in after],
     ]
     return f"{first.dataset}.{what}.{short_hash(identity)}"

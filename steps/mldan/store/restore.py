@@ -56,6 +56,8 @@ def restore_domains(study: Study, name: str, codes: Sequence[str]) -> None:
         return
     try:
         with _reading(study):
+            # Reading alone would also find files in the folder that were never saved.
+            file_system().ls((DATA / name).as_posix(), dvc_only=True)
             text = file_system().cat_file((DATA / name / manifest.MANIFEST).as_posix())
         saved = manifest.Manifest.model_validate_json(text).domains
     except Exception:  # Never saved, or no remote has it: usual for a fresh clone.
