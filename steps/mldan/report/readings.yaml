@@ -30,9 +30,9 @@ readings:
     settings: [head_width]
   - point: Neither the length of training nor a schedule is given.
     reading: >-
-      Every method gets the same number of steps. When the backbone is fine-tuned it learns at a
-      tenth of the heads' rate, and gradient reversal ramps up as in DANN.
-    settings: [steps, backbone_lr_share, ramp_steps]
+      Every method gets the same number of steps. ML-DAN's recipe holds the learning rate constant
+      and fine-tunes the backbone at a tenth of it. Gradient reversal ramps up as in DANN.
+    settings: [steps, lr, lr_decay, backbone_lr_share, ramp_steps]
   - point: Batch normalisation at test time is not described.
     reading: >-
       We score in evaluation mode. The authors' code for a related method, MLA-DA, normalises with
