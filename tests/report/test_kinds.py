@@ -2,7 +2,6 @@
 
 import pytest
 import yaml
-from report.made_up import PROVENANCE
 
 from mldan.report.aggregate import Evidence
 from mldan.report.charts import Affinity, Missing, Scatter
@@ -10,6 +9,7 @@ from mldan.report.claims import Claim
 from mldan.report.figures import table_chart
 from mldan.report.findings import judge
 from mldan.report.plots import derived_charts
+from report.made_up import PROVENANCE
 
 ROWS = [{"label": "DANN", "method": "dann"}, {"label": "ILA-DA (DANN)", "method": "ila-da-dann"}]
 
