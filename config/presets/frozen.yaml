@@ -7,6 +7,7 @@ overrides:
       frozen: true
       augment: none
       steps: 1000
+      ramp_steps: 100
       history: 5
       batch_norm: separate
       bottleneck: 0         # the adapter is the bottleneck
@@ -14,7 +15,7 @@ overrides:
       head_width: 256
       lr: 0.01
       backbone_lr_share: 1
-      lr_decay: 0.001
+      lr_decay: 0
       backbone_momentum: true
       nesterov: true
       weight_decay: 0.001
@@ -22,3 +23,5 @@ overrides:
   - {dataset: visda, set: {steps: 4000}}
   - {dataset: office-home, method: mcd, set: {discrepancy_weight: 30}}
   - {dataset: visda, method: mcd, set: {discrepancy_weight: 1}}
+  # ADDA's recipe has a tenth of this learning rate. Nothing anchors its classes, so keep its pace.
+  - {method: adda, set: {reversal: 0.2}}

@@ -8,6 +8,8 @@ from mldan.plan.settings import TrainSettings
 
 
 class Settings(TrainSettings):
+    # The paper gives one learning rate and no schedule.
+    lr_decay: NonNegativeFloat = 0.0
     weight_decay: NonNegativeFloat = 5e-4
     # The source batch is chosen from the target batch, so the two cannot share a pass.
     batch_norm: Literal["separate"] = "separate"

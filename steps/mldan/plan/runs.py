@@ -34,6 +34,7 @@ class Run:
     def code_digest(self) -> str:
         return code.digest(
             method_module(self.method),
+            "mldan.models.backbones",
             "mldan.train.loop",
             "mldan.train.inputs",
             "mldan.evaluate.scoring",

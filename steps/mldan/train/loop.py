@@ -53,6 +53,8 @@ class Trainer:
     def advance(self, until: int) -> None:
         """Train up to that step. On a GPU, the check at the end is the only wait."""
         start = self.done
+        if until <= start:
+            return
         for step in range(start, until):
             if step == self.source_steps:
                 self.optimiser.forget_momentum()
