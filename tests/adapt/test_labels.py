@@ -17,7 +17,7 @@ def read(given, root):
         "my photos/é 1.JPG tabby cat\nb.png dog\n",
         "# my labels\npath label\nmy photos/é 1.JPG \t tabby cat\n\n  b.png   dog  ",
         '"my photos/é 1.JPG" "tabby cat"\nb.png dog\n',
-        "my photos/é 1.JPG,tabby cat\nb.png,dog\nb.png,dog\n",
+        "my photos/é 1.JPG,tabby\xa0cat\nb.png,dog\nb.png,dog\n",
         "\ufeffPath;Label\r\nmy photos\\é 1.JPG;tabby cat\r\n;\r\nb.png;dog\r\n",
         "sep=;\nfile;class\nmy photos/e\u0301 1.JPG;tabby cat\nb.png;dog\n",
         'Survey,,,\n,,,\n,Label,id,File name\n,"tabby cat",1,my photos/é 1.JPG\n,dog,2,b.png\n',

@@ -18,8 +18,8 @@ def is_image(name: str) -> bool:
 
 
 def class_name(text: str) -> str:
-    """macOS spells an accent as two characters, and other systems as one."""
-    return unicodedata.normalize("NFC", printable(text).strip())
+    """macOS spells an accent as two characters, and other systems as one. Spaces vary too."""
+    return unicodedata.normalize("NFC", " ".join(printable(text).split()))
 
 
 def printable(name: object) -> str:

@@ -45,8 +45,8 @@ def check(paths: Sequence[Path], skip_unreadable: bool, sound: Container[str] = 
         try:
             with path.open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256").hexdigest()
-        except OSError as error:
-            return "", error.strerror
+        except (OSError, ValueError) as error:  # or a listed name that no file could have
+            return "", getattr(error, "strerror", None) or str(error)
         return digest, None if digest in sound else _fault(path)
 
     checked = Checked({}, {})
