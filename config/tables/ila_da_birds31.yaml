@@ -1,0 +1,11 @@
+targets: [ila_da]
+caption: Accuracy (%) of ILA-DA on Birds-31.
+average: true
+columns:
+  - {dataset: birds31}
+rows:
+  - {label: Source Only, method: source-only}
+  - {label: DANN, method: dann}
+  - {label: CDAN, method: cdan}
+  - {label: ILA-DA (DANN), method: ila-da-dann}
+  - {label: ILA-DA (CDAN), method: ila-da-cdan}
