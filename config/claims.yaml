@@ -22,6 +22,12 @@
   tables: [table_03]
   best: dynamic adjusting margin
 
+- id: dynamic-margin-control
+  text: The dynamic margin beats a fixed one of its own starting size, which the paper did not try.
+  tables: [extended_controls]
+  pairs:
+    - [dynamic margin, fixed margin 5]
+
 - id: adversarial-term-helps
   text: The adversarial term helps.
   tables: [table_08]
@@ -55,7 +61,7 @@
   tables: [extended_curves]
   measure: learning-speed
   pairs:
-    - [ML-DAN, mining off]
+    - [dynamic margin, mining off]
 
 - id: separates-more
   text: ML-DAN separates confused classes further than DANN does.

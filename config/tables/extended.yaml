@@ -1,5 +1,7 @@
 targets: [extended]
+title: All methods
 caption: Accuracy (%) on Office-31, as a mean over its tasks, by the rule that picks the checkpoint. A tenth of the source is held out.
+timed: true
 set: {validation_share: 0.1}
 columns:
   - {dataset: office31, label: last, selection: last}

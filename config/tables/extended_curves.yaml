@@ -1,5 +1,6 @@
 targets: [extended]
 kind: curves
+title: Learning curves of the controls
 caption: Target accuracy during training, for ML-DAN and its two controls.
 columns:
   - {dataset: office31, tasks: [D-A, W-A]}

@@ -1,4 +1,5 @@
 targets: [ila_da]
+title: ILA-DA
 caption: Accuracy (%) of ILA-DA and the methods that it builds on, as a mean over each benchmark's tasks.
 published: ILA-DA/1
 columns:

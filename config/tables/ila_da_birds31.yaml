@@ -1,4 +1,5 @@
 targets: [ila_da]
+title: ILA-DA by task, birds
 caption: Accuracy (%) of ILA-DA on Birds-31.
 average: true
 columns:

@@ -1,4 +1,5 @@
 targets: [ila_da]
+title: ILA-DA by task, digits
 caption: Accuracy (%) of ILA-DA on Digits.
 average: true
 columns:

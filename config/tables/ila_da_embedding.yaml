@@ -1,6 +1,7 @@
 targets: [ila_da]
 kind: embedding
-caption: t-SNE of source and target features.
+title: ILA-DA's features
+caption: t-SNE of source and target features, and the affinities within one batch by pseudo-label.
 first_seed_only: true
 columns:
   - {dataset: office31, tasks: [A-W]}

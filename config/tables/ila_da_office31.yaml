@@ -1,4 +1,5 @@
 targets: [ila_da]
+title: ILA-DA by task, office
 caption: Accuracy (%) of ILA-DA on Office-31.
 average: true
 columns:

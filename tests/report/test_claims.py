@@ -139,6 +139,10 @@ def test_negative_transfer_counts_the_classes_below_source_only(study, harmed, v
     assert finding(made, "avoids-negative-transfer").verdict == verdict
 
 
+def test_every_shipped_claim_names_tables_and_rows_that_exist(study):
+    assert [f.mismatch for f in judge(Evidence(study().plan), load_claims()) if f.mismatch] == []
+
+
 def write_claim(config, **values):
     claim = {"id": "mine", "text": "Mine.", "tables": ["table_07"], **values}
     (config / "claims.yaml").write_text(yaml.safe_dump([claim]))

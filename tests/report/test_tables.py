@@ -51,8 +51,7 @@ def test_with_no_records_every_published_cell_is_there_and_empty(study):
         for key, cell in made.cells(table.name).items()
     }
     for key, accuracy in published._figures().items():
-        if key[0].startswith("ML-DAN"):
-            assert (found[key]["mean"], float(found[key]["published"])) == ("", accuracy)
+        assert (found[key]["mean"], float(found[key]["published"])) == ("", accuracy)
     assert "88.4" not in made.text("tables/table_04.tex")
 
 
