@@ -1,5 +1,5 @@
 targets: [all_tables, table_8]
-caption: Accuracy (%) on Office-31 with each combination of ML-DAN's losses.
+caption: Accuracy (%) on Office-31 with each combination of ML-DAN's losses. Em is classification, Eb the binary classifiers, EG triplets, Ee target entropy and ED the adversary.
 row_header: Loss
 published: ML-DAN/8
 average: true

@@ -45,7 +45,11 @@ def shortfalls(evidence: Evidence, table: Table, column: Column | None = None) -
         for note in [found.seed_count] * bool(found.seeds_diverged) + found.notes:
             if found.n or found.seeds_diverged or not cell.column.left_out:
                 rows.setdefault(note, []).append(protocol.row_name(table, cell.row))
-    return [f"{', '.join(distinct(names))} ({note})." for note, names in rows.items()]
+    everyone = {protocol.row_name(table, row) for row in table.rows}
+    return [
+        f"{'All' if set(names) == everyone else ', '.join(distinct(names))} ({note})."
+        for note, names in rows.items()
+    ]
 
 
 def cells_in(table: Table, column: Column) -> list[Cell]:

@@ -156,7 +156,7 @@ def _compare(
     shared = [seed for seed in ours.by_seed if seed in theirs.by_seed]
     differences = [sign * (ours.by_seed[seed] - theirs.by_seed[seed]) for seed in shared]
     estimate = verdicts.estimate(differences) if differences else None
-    notes = [*ours.gaps, *theirs.gaps, *ours.caveats, *theirs.caveats]
+    notes = ours.gaps + theirs.gaps + (ours.caveats + theirs.caveats if estimate else [])
     if diverged := max(ours.seeds_diverged, theirs.seeds_diverged):
         verdict, notes = NO_VERDICT, [f"{counted(diverged, 'seed')} diverged", *notes]
     else:

@@ -101,6 +101,8 @@ class Sheet:
         return {note: ascii_lowercase[i % 26] * (i // 26 + 1) for i, note in enumerate(notes)}
 
     def marks(self, entry: Entry) -> str:
+        if entry.picture and entry.mean is None:
+            return ""  # A picture alone has no number to qualify.
         return ",".join(self.footnotes[note] for note in entry.notes)
 
 
