@@ -19,6 +19,7 @@ import numpy as np
 from mldan.adapt import Options
 from mldan.adapt.label_files import read_labels
 from mldan.adapt.pipeline import investigate
+from mldan.cli.options import assignments
 from mldan.store.folders import file_digest
 
 Labelled = list[tuple[Path, str]]
@@ -76,9 +77,15 @@ def main() -> None:
     parser.add_argument("--targets", nargs="+", choices=kinds, default=kinds)
     parser.add_argument("--backbone", default=Options.backbone)
     parser.add_argument("--method")
+    parser.add_argument("--set", action="append", metavar="KEY=VALUE")
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
-    options = Options(backbone=given.backbone, method=given.method, seed=given.seed)
+    options = Options(
+        backbone=given.backbone,
+        method=given.method,
+        settings=assignments(given.set),
+        seed=given.seed,
+    )
     # Ordered by content, which shuffles them in the same way on every machine.
     domains = {
         path.name: sorted(read_labels(path.resolve()).items(), key=lambda i: file_digest(i[0]))
