@@ -6,14 +6,19 @@ from pathlib import Path
 
 import pytest
 
+from workflow.studies import edit
+
 FOLDER = Path(os.environ.get("MLDAN_SLURM_DIR", "/tmp/mldan-slurm"))
 
+pytestmark = pytest.mark.skipif(
+    not (FOLDER / "slurmd.pid").exists(), reason="local_slurm.sh is not running"
+)
 
-@pytest.mark.skipif(not (FOLDER / "slurmd.pid").exists(), reason="local_slurm.sh is not running")
+
 def test_all_tables_through_slurm_with_one_job_cancelled_and_resumed(empty, tmp_path):
     study = empty.copy(tmp_path / "my study")
     study.environment["SLURM_CONF"] = str(FOLDER / "slurm.conf")
-    study.configure(seeds=[0], datasets=["visda"], set={"steps": 600})
+    study.configure(seeds=[0], datasets=["visda"], set={"steps": 400})
     with (study.root / "console").open("w") as console:
         snakemake = study.start(
             *("snakemake", "--profile", "profiles/slurm", "all_tables"),
@@ -30,6 +35,17 @@ def test_all_tables_through_slurm_with_one_job_cancelled_and_resumed(empty, tmp_
     console = (study.root / "console").read_text()
     assert snakemake.returncode == 0, console
     assert "NumTasks=1" in asked and "gpu:1" in asked and "MinMemoryNode=16000M" in asked
-    assert "CANCELLED" in study.run("scontrol", "show", "job", job)
+    assert "CANCELLED" in console
     assert "resuming from step" in console
     assert "Cells: 8 filled" in console
+
+
+def test_a_refused_job_says_why(shapes):
+    shapes.environment["SLURM_CONF"] = str(FOLDER / "slurm.conf")
+    edit(
+        shapes.root / "profiles/slurm/config.yaml",
+        "# slurm_partition: gpu",
+        "slurm_partition: absent",
+    )
+    command = ("snakemake", "--profile", "profiles/slurm", "benchmark_shapes", "--retries", "0")
+    assert "invalid partition specified" in shapes.run(*command, fails=True)

@@ -32,9 +32,11 @@ def of_jobs(call: str = "*") -> list[Path]:
     return sorted(path for path in FOLDER.glob(f"{call}/*/*.log") if path.parent.name != "report")
 
 
-def split(output: bytes) -> tuple[list[str], str]:
+def read(log_path: Path) -> tuple[list[str], str]:
     """A log's messages, and the progress bar that it ends with, if any."""
-    *lines, bar = (
-        line.rpartition("\r")[2].rstrip() for line in output.decode(errors="replace").split("\n")
-    )
+    try:
+        text = log_path.read_bytes().decode(errors="replace")
+    except FileNotFoundError:  # Snakemake removes it just before a retry.
+        text = ""
+    *lines, bar = (line.rpartition("\r")[2].rstrip() for line in text.split("\n"))
     return list(filter(None, lines)), bar

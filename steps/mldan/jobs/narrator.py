@@ -32,7 +32,7 @@ class Narrator:
     def __init__(self, plan: Plan, call: str) -> None:
         self.plan, self.call = plan, call
         self.targets: list[str] = []
-        self._lines_said: dict[Path, int] = {}
+        self._said: dict[Path, list[str]] = {}
         self._ended: set[Path] = set()
         self._stop = threading.Event()
         self._watcher: threading.Thread | None = None
@@ -73,7 +73,7 @@ class Narrator:
         self._stop_watching()
         for path in logs.of_jobs(self.call):
             if not logs.ended_well(path):
-                say(f"Failed: {path}")
+                say(f"Failed or stopped: {path}")
         if self.targets:
             say("\n" + render(self.plan, self.targets))
 
@@ -118,10 +118,11 @@ class Narrator:
                 continue
             if logs.ended_well(path):
                 self._ended.add(path)
-            lines, own_bar = logs.split(path.read_bytes())
-            for line in lines[self._lines_said.get(path, 0) :]:
+            (lines, own_bar), said = logs.read(path), self._said.get(path, [])
+            # A retry begins its log afresh.
+            for line in lines[len(said) :] if lines[: len(said)] == said else lines:
                 say(line)
-            self._lines_said[path] = len(lines)
+            self._said[path] = lines
             doing = doing or own_bar.partition("|")[0]
         bar.set_postfix_str(doing, refresh=False)
 
@@ -139,3 +140,12 @@ def _hush(snakemake: logging.Logger) -> None:
     for handler in snakemake.handlers:
         if isinstance(handler, logging.StreamHandler) and type(handler) is not logging.FileHandler:
             handler.addFilter(is_news)
+    snakemake.addHandler(_ClusterErrors(logging.ERROR))
+
+
+class _ClusterErrors(logging.Handler):
+    """Why a cluster refused or ended a job is in no job's log, and `quiet: rules` hides it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if reason := getattr(record, "rule_msg", None):
+            say(f"{record.getMessage()}: {reason.partition('sbatch call')[0].strip()}")

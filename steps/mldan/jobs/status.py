@@ -101,7 +101,7 @@ def _made_by(job: Job) -> Sequence[Run | Evaluation]:
 
 def _last_words(log: Path) -> str:
     """Its error, or else how far it has got."""
-    lines, bar = logs.split(log.read_bytes())
+    lines, bar = logs.read(log)
     errors = [line for line in lines if line.startswith("Error: ")]
     words = errors[-1] if errors else bar or "".join(lines[-1:])
     return f"\n  {words}" if words else ""
