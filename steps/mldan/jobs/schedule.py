@@ -141,13 +141,14 @@ class Schedule:
         ]
         checked = [self._job("check", f"{dataset}.{settings.backbone}") for _ in weights]
         for check in checked:
-            # It looks at its first run's source.
-            check.needs = check.needs or dict.fromkeys([decoded[0], *weights])
+            # It looks at one source: the first by name, so that a new table does not change it.
+            if not check.runs or run.domains[0] < check.runs[0].domains[0]:
+                check.runs, check.needs = [run], dict.fromkeys([decoded[0], *weights])
         inputs = decoded + weights
         if settings.frozen:
             name = f"{dataset}.{features_key(run)}"
             inputs = [self._job("features", name, inputs + checked)]
-        for job in dict.fromkeys(fetched + decoded + checked + inputs):
+        for job in dict.fromkeys(fetched + decoded + inputs):
             job.runs.append(run)
         return checked + inputs
 

@@ -42,7 +42,11 @@ def _do_stage(plan: Plan, job: Job, threads: int) -> None:
             for split in cache.SPLITS:
                 cache.images(study, run.dataset, job.domain, split, run.settings.resize)
         case "check":
-            _loader(study, threads).prepare(run)
+            from mldan.jobs.pretraining import require_pretrained
+
+            # Not `prepare`, which would fetch the run's target too, on a node that is offline.
+            _use_threads(threads)
+            require_pretrained(study, run)
         case "features":
             loader = _loader(study, threads)
             for domain in job.domains:
@@ -96,10 +100,14 @@ def outcome(record: RunRecord) -> str:
     )
 
 
-def _loader(study: Study, threads: int) -> "Loader":
+def _use_threads(threads: int) -> None:
     import torch
 
+    torch.set_num_threads(threads)
+
+
+def _loader(study: Study, threads: int) -> "Loader":
     from mldan.jobs.loading import Loader
 
-    torch.set_num_threads(threads)
+    _use_threads(threads)
     return Loader(study)
