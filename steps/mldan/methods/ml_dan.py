@@ -22,7 +22,7 @@ from mldan.methods.triplets import (
     critical_pairs,
     mined_triplet_loss,
 )
-from mldan.models.layers import dense, discriminator, reverse_gradient
+from mldan.models.layers import dense, discriminator, initialised, reverse_gradient
 from mldan.models.network import Encoder, Network
 from mldan.train.clock import Clock
 from mldan.train.feed import Feed
@@ -59,6 +59,7 @@ class MLDAN(Method[Settings]):
         # No dropout in these two: gaps and banked distances would measure its noise.
         self.binary = two_layers(inputs, width, feed.classes)
         self.metric = two_layers(inputs, width, width)
+        initialised(self.metric[-1], std=settings.metric_scale)
         # Each binary classifier starts at its class's prior, not at one half.
         nn.init.constant_(cast(nn.Linear, self.binary[-1]).bias, -math.log(feed.classes - 1))
         self.discriminator = discriminator(inputs, settings.hidden, norm=False)

@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import NonNegativeFloat, PositiveInt, model_validator
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from mldan.plan.settings import TrainSettings
 
@@ -14,6 +14,10 @@ class Settings(TrainSettings):
     # The source batch is chosen from the target batch, so the two cannot share a pass.
     batch_norm: Literal["separate"] = "separate"
     head_width: PositiveInt = 1000
+    # Tiny crops become the farthest positives, and their gradients ruin the backbone.
+    augment: Literal["resized-crop", "crop", "flip", "none"] = "flip"
+    # The spread of the metric generator's last weights: distances start at the margin's scale.
+    metric_scale: PositiveFloat = 0.002
     critical_samples: PositiveInt = 2  # l
     triplet_weight: NonNegativeFloat = 0.08  # zeta
     entropy_weight: NonNegativeFloat = 0.1  # eta
