@@ -19,7 +19,7 @@ Step = Callable[[], Any]
 
 
 def batches(folder: Path, device: torch.device) -> Iterator[tuple[Tensor, Tensor]]:
-    """Worker processes decode and augment. They never start again, which spares the rivals a wait."""
+    """Worker processes decode and augment. They never restart, which spares the rivals a wait."""
     steps = [transforms.Resize((256, 256)), transforms.RandomResizedCrop(224)]
     steps += [transforms.RandomHorizontalFlip(), transforms.ToTensor()]
     steps += [transforms.Normalize((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))]
@@ -27,7 +27,12 @@ def batches(folder: Path, device: torch.device) -> Iterator[tuple[Tensor, Tensor
     on_gpu = device.type == "cuda"
     endless = RandomSampler(images, num_samples=10**6)
     loader = DataLoader(
-        images, BATCH, sampler=endless, num_workers=8 if on_gpu else 2, pin_memory=on_gpu
+        images,
+        BATCH,
+        sampler=endless,
+        num_workers=8 if on_gpu else 2,
+        pin_memory=on_gpu,
+        multiprocessing_context="fork",
     )
     return ((inputs.to(device), labels.to(device)) for inputs, labels in loader)
 

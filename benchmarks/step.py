@@ -147,13 +147,9 @@ def main(names: list[str]) -> None:
     names = names or list(
         dict.fromkeys(["plain", *libraries, "dann", "dann:fp32", *method_names()])
     )
-    rate = matrix_rate()
-    print(
-        f"{device_name(choose_device('auto'))}, torch {torch.__version__}: {rate / 1e12:.2f} TFLOP/s"
-    )
-    print(
-        f"| Step | Median (s) | Range | Against {names[0]} | Over its passes | Peak GB | Of the matrix rate |"
-    )
+    rate, machine = matrix_rate(), device_name(choose_device("auto"))
+    print(f"{machine}, torch {torch.__version__}: {rate / 1e12:.2f} TFLOP/s")
+    print(f"| Step | Median (s) | Range | Against {names[0]} | Over passes | GB | Of that rate |")
     print("|---|---|---|---|---|---|---|", flush=True)
     medians = []
     with tempfile.TemporaryDirectory() as folder:

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -5,6 +6,15 @@ from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+os.environ |= {"MLDAN_OFFLINE": "1", "DVC_NO_ANALYTICS": "1"}
+
+
+@pytest.fixture(autouse=True)
+def outside_the_checkout(tmp_path, monkeypatch):
+    """So that no test meets the checkout's own data, results or DVC cache."""
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,7 @@ from mldan.store.files import atomic
 
 def export_onnx(model: Model, file: Path) -> None:
     if not find_spec("onnxscript"):
-        raise UserError("Exporting needs more packages: pip install 'mldan[onnx]'")
+        raise UserError("Exporting needs more packages: pip install onnx onnxscript")
     recipe = model.description.backbone
     if sum(tensor.nbytes for tensor in model.state_dict().values()) >= 2**31:
         raise UserError(f"{recipe.name} is larger than the 2 GB that one ONNX file can hold.")

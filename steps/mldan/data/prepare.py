@@ -28,6 +28,14 @@ def ensure(study: Study, name: str, domains: Sequence[str]) -> None:
             verify(study, name, split)
 
 
+def verify_stored(study: Study, name: str) -> None:
+    """Stop if what is on disk has changed. Reused records would otherwise never look at it."""
+    for domain in manifest.read(study, name).values():
+        for split in domain.splits.values():
+            if (study.data_dir / name / split.file).exists():
+                verify(study, name, split)
+
+
 def add(study: Study, name: str, path: Path, only: str | None = None) -> None:
     """Take in a user's copy of a benchmark, in place of any stored domains that it also holds."""
     info = dataset(study, name)

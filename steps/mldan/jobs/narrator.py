@@ -13,6 +13,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from mldan.console import say
+from mldan.data.prepare import verify_stored
 from mldan.jobs import logs
 from mldan.jobs.estimates import refuse_slow_cpu
 from mldan.jobs.hardware import cards
@@ -41,6 +42,8 @@ class Narrator:
         if not self.targets:
             say(f"Preset {self.plan.study.preset}: {self.plan.preset.description}.")
         if target not in self.targets:
+            for dataset in dict.fromkeys(r.dataset for r in runs_of(self.plan.targets[target])):
+                verify_stored(self.plan.study, dataset)
             self.targets.append(target)
             say(workload(self.plan, target, gpu=self._has_gpu(on_cluster)))
 

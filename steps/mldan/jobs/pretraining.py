@@ -46,7 +46,7 @@ def _check(study: Study, run: Run) -> dict[str, object]:
     def separation(network: Encoder) -> float:
         network = compute.place(frozen(network))
         with compute.autocast():
-            features = torch.cat([network(batch) for batch in images.batches()])
+            features = torch.cat([network(check.enlarged(batch)) for batch in images.batches()])
         return check.separation(features.cpu(), labels[sample])
 
     torch.manual_seed(0)

@@ -2,6 +2,10 @@
 
 import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
 
 from mldan.console import say
 from mldan.data import cache
@@ -19,6 +23,8 @@ from mldan.store.manifest import digest_on_disk
 from mldan.store.records import Digests, Divergence, RunRecord, Scores, write_record
 from mldan.store.results import Results
 from mldan.train.device import choose_compute
+from mldan.train.feed import Problem
+from mldan.train.inputs import Inputs
 from mldan.train.loop import Diverged, Trainer
 from mldan.train.resume import write_tensors
 
@@ -30,15 +36,33 @@ def train(loader: Loader, run: Run, keep_weights: bool, deadline: float = math.i
         return Results(loader.study).record(run) or train_anew(loader, run, keep_weights, deadline)
 
 
+@contextmanager
+def _threads_for(run: Run) -> Iterator[None]:
+    """A frozen run gains nothing from more threads. With one, any command repeats it exactly."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1 if run.settings.frozen else threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
 def train_anew(loader: Loader, run: Run, keep_weights: bool, deadline: float) -> RunRecord:
     """Add a take of the run. The caller holds its lock."""
+    problem, test = loader.problem(run)
+    with _threads_for(run):
+        return _take(loader, run, problem, test, keep_weights, deadline)
+
+
+def _take(
+    loader: Loader, run: Run, problem: Problem, test: Inputs, keep_weights: bool, deadline: float
+) -> RunRecord:
     study, results = loader.study, Results(loader.study)
     data = digest_on_disk(study, run.dataset, run.domains)
     if data is None:
         raise UserError(f"{run.dataset} vanished from {study.data_dir} while it was in use.")
     path, work_dir = results.new_run_path(run, data), results.run_work_dir(run)
     compute = choose_compute(study.device, run.settings)
-    problem, test = loader.problem(run)
     method = method_class(run.method)
     trainer = Trainer(method, lambda: loader.encoder(run), problem, run.settings, run.seed, compute)
     # Named after the take, so that state from other code or data is never picked up.

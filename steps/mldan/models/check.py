@@ -17,6 +17,7 @@ EXPECTED_LOGITS = {
     "resnet50": (-1.7549, 0.7416, -2.8525, -3.1842, -2.1884, -0.1602),
 }
 TOLERANCE = 0.01
+SMALLEST_IMAGE = 160
 SAMPLE_CLASSES, SAMPLE_IMAGES, RIDGE = 10, 200, 0.1
 
 
@@ -65,6 +66,12 @@ def separation_sample(labels: np.ndarray) -> np.ndarray:
     classes = np.unique(labels)[:SAMPLE_CLASSES]
     each = SAMPLE_IMAGES // len(classes)
     return np.concatenate([np.flatnonzero(labels == label)[:each] for label in classes])
+
+
+def enlarged(images: Tensor) -> Tensor:
+    """On tiny images, even an untrained network tells classes apart by where the ink lies."""
+    small = images.shape[3] < SMALLEST_IMAGE
+    return F.interpolate(images, SMALLEST_IMAGE, mode="bilinear") if small else images
 
 
 def separation(features: Tensor, labels: np.ndarray) -> float:

@@ -33,6 +33,13 @@ readings:
       Every method gets the same number of steps. ML-DAN's recipe holds the learning rate constant
       and fine-tunes the backbone at a tenth of it. Gradient reversal ramps up as in DANN.
     settings: [steps, lr, lr_decay, backbone_lr_share, ramp_steps]
+  - point: The paper names no augmentation, and no initialisation for the metric generator.
+    reading: >-
+      When fine-tuning, ML-DAN trains on centre crops with flips, as the MLA-DA code does, and the
+      generator's last layer starts small, so that distances begin near the margin. We chose both
+      after seeing, on Office-31, that the baselines' resized crops make the triplet term ruin the
+      backbone.
+    settings: [augment, metric_scale]
   - point: Batch normalisation at test time is not described.
     reading: >-
       We score in evaluation mode. The authors' code for a related method, MLA-DA, normalises with

@@ -1,0 +1,71 @@
+"""Time the stages round training, on Office-31's Amazon images, at one size and at ten times it."""
+
+import io
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from mldan.data import pixels
+from mldan.data.pack import open_pack
+from mldan.data.resources import in_threads
+from mldan.evaluate.noise import noise_test
+from mldan.evaluate.scoring import observe
+from mldan.jobs.loading import Loader
+from mldan.methods.base import method_class
+from mldan.plan.planner import Plan
+from mldan.plan.study import load_study
+from mldan.store import manifest
+from mldan.train.device import choose_compute
+from mldan.train.inputs import Images, Inputs, frozen_features
+from mldan.train.loop import Trainer
+
+
+def main() -> None:
+    plan = Plan(load_study({"preset": "frozen"}))
+    run, loader = plan.run("office31", "D-A", "dann", 0), Loader(plan.study)
+    loader.prepare(run)
+    compute, trunk = choose_compute("auto", run.settings), loader.trunk(run)
+    problem, _ = loader.problem(run)
+    method = method_class(run.method)
+    trainer = Trainer(method, lambda: loader.encoder(run), problem, run.settings, 0, compute)
+    trainer.advance(100)
+    network = trainer.network.eval().requires_grad_(False)
+    rows, labels = loader.images(run, "A", "test").rows.cpu(), loader.labels(run, "A", "test")
+    features = loader.features(run, "A", "test")
+    split = manifest.read(plan.study, "office31")["A"].splits["train"]
+
+    def images(count: int) -> Images:
+        return Images(rows[:count].numpy(), compute.device, run.settings)
+
+    def decode(count: int) -> object:
+        with open_pack(plan.study, "office31", split) as pack:
+            files = [io.BytesIO(pack.read(index)) for index in range(count)]
+        return list(in_threads(lambda file: pixels.decode(file, 256), files))
+
+    stages: dict[str, tuple[int, Callable[[int], object]]] = {
+        "Decoding": (280, decode),
+        "ResNet-50 features": (24, lambda n: list(frozen_features(trunk, images(n), compute))),
+        "Scoring, from features": (
+            2800,
+            lambda n: observe(trainer, Inputs(np.resize(features, (n, 2048)), compute.device)),
+        ),
+        "Noise test of one model": (
+            4,
+            lambda n: noise_test(
+                trunk, [network], images(n), labels, "overall", plan.noise, compute
+            ),
+        ),
+    }
+    print("| Stage | Images | ms an image | At ten times as many |\n|---|---|---|---|")
+    for name, (count, stage) in stages.items():
+        each = []
+        for size in (count, count, 10 * count):  # the first warms up
+            began = time.perf_counter()
+            stage(size)
+            each.append(1000 * (time.perf_counter() - began) / size)
+        print(f"| {name} | {count:,} | {each[1]:.3g} | {each[2]:.3g} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
