@@ -67,23 +67,6 @@ def plain(folder: Path, device: torch.device) -> Step:
     return step
 
 
-def pytorch_adapt(folder: Path, device: torch.device) -> Step:
-    from pytorch_adapt.hooks import DANNHook
-
-    source, target = batches(folder / "A", device), batches(folder / "W", device)
-    features, classifier, critic = model = parts(device)
-    models = {"G": features, "C": classifier, "D": nn.Sequential(critic, nn.Flatten(0))}
-    hook = DANNHook([torch.optim.SGD(model.parameters(), **SGD)])
-    zeros = torch.zeros(BATCH, device=device)
-
-    def step() -> Any:
-        (inputs, labels), (unlabelled, _) = next(source), next(target)
-        data = {"src_imgs": inputs, "src_labels": labels, "target_imgs": unlabelled}
-        return hook({**models, **data, "src_domain": zeros, "target_domain": zeros + 1})
-
-    return step
-
-
 def skada(folder: Path, device: torch.device) -> Step:
     from skada.deep import DANN
 
@@ -121,4 +104,4 @@ class Critic(nn.Sequential):
         return super().forward(reverse_gradient(features, features.new_tensor(0.1)))
 
 
-RIVALS = {"plain": plain, "pytorch-adapt": pytorch_adapt, "skada": skada}
+RIVALS = {"plain": plain, "skada": skada}

@@ -1,6 +1,6 @@
 """Time a ResNet-50 training step on Office-31 A-W: ours beside the usual ways, in one run.
 
-    python benchmarks/step.py [plain pytorch-adapt skada dann dann:fp32 ml-dan ...]
+    python benchmarks/step.py [plain skada dann dann:fp32 ml-dan ...]
 
 Each contender has a process of its own, so that none inherits another's memory or tuning. All
 start from untrained weights, which cost the same as pretrained ones.
@@ -141,9 +141,7 @@ def write_jpegs(folder: Path) -> None:
 
 
 def main(names: list[str]) -> None:
-    libraries = [
-        n for n in RIVALS if n != "plain" and importlib.util.find_spec(n.replace("-", "_"))
-    ]
+    libraries = ["skada"] if importlib.util.find_spec("skada") else []
     names = names or list(
         dict.fromkeys(["plain", *libraries, "dann", "dann:fp32", *method_names()])
     )
