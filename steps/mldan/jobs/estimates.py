@@ -14,7 +14,7 @@ from mldan.store.results import Results
 # Seconds for a step of 32 + 32 images, on two CPU cores and on an H100. They serve until the
 # study has records of its own. The small networks' GPU figures are guesses.
 SECONDS_PER_STEP = {
-    "resnet": (3.5, 0.0166),
+    "resnet": (3.3, 0.0166),
     "digits": (0.03, 0.002),
     "frozen": (0.007, 0.002),
 }

@@ -10,7 +10,7 @@ from mldan.errors import UserError
 from mldan.plan.settings import TrainSettings
 from mldan.train.compute import Compute
 
-# Compiling a ResNet takes about a minute when cold, and saves about 6 ms a step.
+# Compiling a ResNet takes about a minute when cold, which a short run does not win back.
 STEPS_THAT_REPAY_COMPILING = 2000
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
