@@ -32,15 +32,18 @@ def train(**changes):
 
 
 @pytest.fixture
-def sigterm_exits():
-    before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+def signals_exit():
+    """Ctrl-C too, which a test run that was started in the background would ignore."""
+    handlers = {signal.SIGTERM: lambda *_: sys.exit(143), signal.SIGINT: signal.default_int_handler}
+    before = {number: signal.signal(number, handler) for number, handler in handlers.items()}
     yield
-    signal.signal(signal.SIGTERM, before)
+    for number, handler in before.items():
+        signal.signal(number, handler)
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_a_signal_saves_the_run_and_it_goes_on_exactly(
-    shapes, sigterm_exits, monkeypatch, capsys, number
+    shapes, signals_exit, monkeypatch, capsys, number
 ):
     advance = Trainer.advance
 

@@ -100,6 +100,14 @@ def test_a_missing_dataset_costs_only_its_own_cells(shapes):
     assert "Error: VisDA-2017 lacks Syn" in status
 
 
+def test_changed_data_stops_a_call_that_has_nothing_to_train(shapes):
+    shapes.snakemake("benchmark_shapes")
+    [pack] = (shapes.root / "data" / "shapes").glob("A.*.pack")
+    pack.write_bytes(pack.read_bytes() + b"!")
+    console = shapes.snakemake("benchmark_shapes", fails=True)
+    assert "has changed since it was stored" in console and "Traceback" not in console
+
+
 def test_a_dry_run_plans_the_paper_without_data_or_a_gpu(study):
     console = study.run("snakemake", "--dry-run", "--config", "preset=paper")
     planned = next(line.split()[1] for line in console.splitlines() if line.startswith("train "))
