@@ -19,8 +19,8 @@ import numpy as np
 from mldan.adapt import Options
 from mldan.adapt.label_files import read_labels
 from mldan.adapt.pipeline import investigate
+from mldan.checksums import file_digest
 from mldan.cli.options import assignments
-from mldan.store.folders import file_digest
 
 Labelled = list[tuple[Path, str]]
 IMBALANCE, TINY = 20, 40

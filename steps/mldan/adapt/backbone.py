@@ -14,11 +14,11 @@ from safetensors.torch import load_file
 from timm.models import PretrainedCfg
 from torch import Tensor, nn
 
+from mldan.checksums import file_digest
 from mldan.errors import UserError
 from mldan.models.network import Encoder
 from mldan.plan.settings import TrainSettings
 from mldan.plan.strict import Strict, parse
-from mldan.store.folders import file_digest
 from mldan.train.inputs import Images, Normalisation
 
 WEIGHTS_FILE = "model.safetensors"

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
 from mldan.adapt.findings import Findings
@@ -15,6 +14,7 @@ from mldan.adapt.fitting import Fitted
 from mldan.adapt.folders import printable
 from mldan.adapt.pictures import decoded
 from mldan.evaluate.embedding import tsne
+from mldan.pages import page_template
 
 THUMBNAIL = 144
 PAIRS, PICTURES_OF_A_PAIR, PICTURES_IN_A_GALLERY = 5, 6, 12
@@ -44,13 +44,6 @@ class Point(NamedTuple):
 
 
 def page(found: Findings) -> str:
-    environment = Environment(
-        loader=PackageLoader("mldan.adapt"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     domains, seen = found.domains, found.kept.target
     classes, confidence = domains.classes, seen.probabilities.max(1)
     counts = [
@@ -61,7 +54,7 @@ def page(found: Findings) -> str:
             found.adapted.target.labels,
         )
     ]
-    html = environment.get_template("report.html.j2").render(
+    html = page_template("mldan.adapt", "report.html.j2").render(
         found=found,
         classes=classes,
         description=found.kept.model.description,

@@ -1,6 +1,5 @@
 """Checking image files before any long work starts, and decoding them."""
 
-import hashlib
 import warnings
 from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 from PIL import Image, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
+from mldan.checksums import file_digest
 from mldan.console import progress, say
 from mldan.data.pixels import decode
 from mldan.data.resources import in_threads
@@ -43,8 +43,7 @@ def check(paths: Sequence[Path], skip_unreadable: bool, sound: Container[str] = 
 
     def examine(path: Path) -> tuple[str, str | None]:
         try:
-            with path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
+            digest = file_digest(path)
         except (OSError, ValueError) as error:  # or a listed name that no file could have
             return "", getattr(error, "strerror", None) or str(error)
         return digest, None if digest in sound else _fault(path)

@@ -11,11 +11,11 @@ from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
 import requests
 import urllib3
 
+from mldan.checksums import file_digest
 from mldan.console import progress, say
 from mldan.data.members import is_web_page
 from mldan.data.resources import need_space
 from mldan.errors import UserError
-from mldan.store.folders import file_digest
 
 CONNECT_SECONDS = 10.0
 SILENT_SECONDS = 60.0

@@ -15,10 +15,11 @@ from typing import IO
 import numpy as np
 from numpy.typing import NDArray
 
+from mldan.checksums import file_digest
 from mldan.errors import UserError
 from mldan.plan.catalogue import dataset
 from mldan.plan.study import Study
-from mldan.store.folders import file_digest, remembered
+from mldan.store.folders import remembered
 from mldan.store.manifest import StoredSplit
 
 MAGIC = b"mldan pack 1\n"

@@ -8,6 +8,7 @@ from typing import Any
 
 from torch import nn
 
+from mldan.checksums import file_digest
 from mldan.console import progress, say
 from mldan.data import cache
 from mldan.evaluate.distance import distance_test
@@ -20,7 +21,6 @@ from mldan.jobs.training import train_anew
 from mldan.methods.base import method_class
 from mldan.models.network import Network
 from mldan.plan import catalogue
-from mldan.plan.pretrained import file_sha256
 from mldan.plan.runs import Evaluation, Run
 from mldan.store.caches import features_key
 from mldan.store.files import locked
@@ -58,7 +58,7 @@ def _checkpoint(loader: Loader, run: Run) -> Path | None:
     if stored is None:
         return None
     path = results.checkpoint_path(stored.path)
-    whole = path.exists() and file_sha256(path) == stored.record.digests.checkpoint
+    whole = path.exists() and file_digest(path) == stored.record.digests.checkpoint
     return path if whole else None
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import torch
 
+from mldan.checksums import file_digest
 from mldan.console import say
 from mldan.data import cache
 from mldan.errors import UserError
@@ -16,7 +17,6 @@ from mldan.jobs.provenance import provenance
 from mldan.jobs.sitting import Sitting
 from mldan.methods.base import method_class
 from mldan.plan import catalogue
-from mldan.plan.pretrained import file_sha256
 from mldan.plan.runs import Run
 from mldan.store.files import locked
 from mldan.store.manifest import digest_on_disk
@@ -90,7 +90,7 @@ def _take(
         if keep_weights:
             checkpoint = results.checkpoint_path(path)
             write_tensors(checkpoint, trainer.network.state_dict(), {"run": run.name})
-            digests.checkpoint = file_sha256(checkpoint)
+            digests.checkpoint = file_digest(checkpoint)
         notes.seconds += time.monotonic() - began
 
     record = RunRecord(

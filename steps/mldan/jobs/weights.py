@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mldan.checksums import file_digest
 from mldan.errors import UserError
-from mldan.plan.pretrained import PINS, file_sha256
+from mldan.plan.pretrained import PINS
 from mldan.plan.study import Study
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ def weights_file(study: Study, backbone: str) -> Path:
             f"could not download {pin.repository} from huggingface.co ({type(error).__name__}). "
             f'Get its model.safetensors and add: --config weights="{{{backbone}: FILE}}"'
         ) from None
-    if file_sha256(path) != pin.sha256:
+    if file_digest(path) != pin.sha256:
         raise UserError(f"{path} fails its checksum. Delete {path.resolve()} and try again.")
     return path
 

@@ -1,10 +1,9 @@
 """The pretrained weights that the papers used: torchvision's ImageNet V1 models."""
 
-import hashlib
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
+from mldan.checksums import file_digest
 from mldan.errors import UserError
 from mldan.plan.settings import DIGIT_NETWORKS
 from mldan.plan.study import Study
@@ -30,12 +29,7 @@ PINS = {
 }
 
 
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-_given_sha256 = cache(file_sha256)
+_given_sha256 = cache(file_digest)
 
 
 def weights_digest(study: Study, backbone: str) -> str | None:

@@ -3,8 +3,7 @@
 import base64
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
+from mldan.pages import page_template
 from mldan.plan.runs import Run
 from mldan.report.aggregate import Evidence
 from mldan.report.document import Document
@@ -19,15 +18,7 @@ def render_page(document: Document, evidence: Evidence, folder: Folder) -> str:
 
     entries = (entry for sheet in document.sheets for entry in sheet.entries)
     runs = dict.fromkeys(run for entry in entries for run in entry.runs)
-    templates = Environment(
-        loader=PackageLoader("mldan.report"),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        undefined=StrictUndefined,
-    )
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    return templates.get_template("page.html.j2").render(
+    return page_template("mldan.report", "page.html.j2").render(
         document=document,
         embedded=embedded,
         has_pdf=(folder.root / "report.pdf").exists(),

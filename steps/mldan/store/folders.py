@@ -59,11 +59,6 @@ def images_by_class(folder: Path) -> dict[str, list[Path]]:
     return classes
 
 
-def file_digest(path: Path, algorithm: str = "sha256") -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, algorithm).hexdigest()
-
-
 def remembered(note: Path, files: Iterable[Path], compute: Callable[[], str]) -> str:
     """`compute()`, skipped while `files` are untouched. Timestamps never decide the answer.
 

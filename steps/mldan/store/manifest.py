@@ -10,13 +10,14 @@ from typing import Literal
 
 from pydantic import ValidationError
 
+from mldan.checksums import file_digest
 from mldan.console import say
 from mldan.errors import UserError
 from mldan.plan.catalogue import DatasetInfo, dataset
 from mldan.plan.strict import Strict
 from mldan.plan.study import Study
 from mldan.store.files import write_text
-from mldan.store.folders import file_digest, images_by_class, remembered
+from mldan.store.folders import images_by_class, remembered
 
 MANIFEST = "manifest.json"
 _say_once = cache(say)

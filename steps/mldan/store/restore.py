@@ -13,12 +13,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from mldan.checksums import file_digest
 from mldan.console import say
 from mldan.plan.runs import Evaluation
 from mldan.plan.study import Study
 from mldan.store import manifest
 from mldan.store.files import atomic, locked
-from mldan.store.folders import file_digest
 from mldan.store.results import Results
 
 DATA = Path("data")
