@@ -1,6 +1,7 @@
 # What the papers claim. Each claim is judged on each benchmark of its tables: see docs/report.md.
 #   best: ROW         that row is better than every other row
 #   pairs: [[A, B]]   row A is better than row B; B may be a number instead of a row's label
+#   tasks: [T, U]     only on these tasks' columns
 
 - id: beats-baselines
   text: ML-DAN beats each baseline.
@@ -109,3 +110,18 @@
   tables: [ila_da]
   pairs:
     - [ILA-DA (CDAN), CDAN]
+
+- id: ila-da-improves-mnist-usps
+  text: ILA-DA improves DANN and CDAN between MNIST and USPS, two of the poster's three digit tasks.
+  tables: [ila_da_digits]
+  tasks: [M-U, U-M]
+  pairs:
+    - [ILA-DA (DANN), DANN]
+    - [ILA-DA (CDAN), CDAN]
+
+- id: ila-da-contrast-helps
+  text: ILA-DA's contrastive loss helps when the rest of its recipe stays the same.
+  tables: [extended_ila_da]
+  pairs:
+    - [ILA-DA (DANN), "ILA-DA (DANN), no contrast"]
+    - [ILA-DA (CDAN), "ILA-DA (CDAN), no contrast"]

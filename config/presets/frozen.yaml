@@ -1,4 +1,4 @@
-description: an adapter and the heads, trained on frozen ResNet-50 features
+description: an adapter and the heads, trained on frozen ResNet-50 features (Digits trains small networks from scratch)
 seeds: [0, 1, 2]
 runs_per_job: 20
 noise: {images: 250}

@@ -1,4 +1,4 @@
-description: ResNet-50 fully fine-tuned, each method with its own recipe
+description: ResNet-50 fully fine-tuned, each method with its own recipe (Digits trains small networks from scratch)
 seeds: [0, 1, 2]
 overrides:
   - {dataset: [office-home, birds31], set: {steps: 10000}}

@@ -1,5 +1,5 @@
 targets: [extended]
-title: Controls
+title: ML-DAN's controls
 caption: Accuracy (%) of ML-DAN beside the two controls that its paper lacks.
 row_header: Variant
 average: true

@@ -1,6 +1,6 @@
 targets: [ila_da]
-title: ILA-DA by task, birds
-caption: Accuracy (%) of ILA-DA on Birds-31.
+title: ILA-DA on Birds-31
+caption: Accuracy (%) on each task of Birds-31.
 average: true
 columns:
   - {dataset: birds31}

@@ -1,6 +1,6 @@
 targets: [ila_da]
-title: ILA-DA by task, digits
-caption: Accuracy (%) of ILA-DA on Digits.
+title: ILA-DA on Digits
+caption: Accuracy (%) on each task of Digits.
 average: true
 columns:
   - {dataset: digits}

@@ -1,6 +1,6 @@
 targets: [ila_da]
-title: ILA-DA by task, office
-caption: Accuracy (%) of ILA-DA on Office-31.
+title: ILA-DA on Office-31
+caption: Accuracy (%) on each task of Office-31.
 average: true
 columns:
   - {dataset: office31}

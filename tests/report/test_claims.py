@@ -143,6 +143,22 @@ def test_every_shipped_claim_names_tables_and_rows_that_exist(study):
     assert [f.mismatch for f in judge(Evidence(study().plan), load_claims()) if f.mismatch] == []
 
 
+def test_a_claim_about_some_tasks_needs_and_counts_only_those(study, own_config):
+    leads = {"M-U": 1.0, "U-M": 3.0}
+    made = study().train(
+        "ila_da_digits",
+        accuracy=lambda run: 80 + run.seed + leads[run.task] * run.method.startswith("ila"),
+        only=lambda run: run.task in leads,
+    )
+    assert finding(made, "ila-da-improves-dann", "Digits").verdict == "not run"
+    both = finding(made, "ila-da-improves-mnist-usps", "Digits")
+    assert (both.verdict, both.comparisons[0].estimate.mean) == ("supported", 2.0)
+    for tasks, gist in (["U-M"], "+3.00"), (["U-S"], "ila_da_digits has no column 'U-S'"):
+        write_claim(own_config, tables=["ila_da_digits"], tasks=tasks, best="ILA-DA (CDAN)")
+        found = finding(made, "mine", "")
+        assert gist == (found.mismatch or f"{found.comparisons[0].estimate.mean:+.2f}")
+
+
 def write_claim(config, **values):
     claim = {"id": "mine", "text": "Mine.", "tables": ["table_07"], **values}
     (config / "claims.yaml").write_text(yaml.safe_dump([claim]))

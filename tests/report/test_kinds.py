@@ -33,6 +33,7 @@ def test_a_mean_over_fewer_tasks_than_the_posters_is_missing(study, table):
     made.build("mine")
     cells = made.cells("mine")
     assert (cells["DANN", "Digits"]["mean"], cells["DANN", "Digits"]["published"]) == ("", "89.29")
+    assert cells["DANN", "Digits"]["note"] == "missing: not run yet; no run of S-M"
     assert cells["DANN", "Office-31"]["mean"] == "80.0"
     demo = study("demo")
     demo.build("mine")

@@ -5,7 +5,7 @@ import pytest
 from mldan.cli.options import assignments
 from mldan.errors import UserError
 from mldan.plan.planner import runs_of
-from mldan.report import published
+from mldan.report import protocol, published
 from mldan.store.results import Results
 from report.made_up import DIVERGED, PROVENANCE, read_csv
 
@@ -112,6 +112,8 @@ def test_demo_tables_claim_no_benchmark_and_no_published_figure(study):
     cells = made.cells("table_04")
     assert ("DANN", "PenPhoto-Pen") in cells
     assert {cell["published"] for cell in cells.values()} == {""}
+    title = protocol.title(made.plan, made.plan.tables["ila_da_digits"])
+    assert title == "ILA-DA on the demo's stand-in for Digits"
 
 
 def test_only_the_unchanged_paper_preset_is_a_reproduction(study):

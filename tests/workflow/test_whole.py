@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from report.made_up import read_csv
 from workflow.studies import Folder
 
 TINY = {"seeds": [0], "set": {"steps": 4, "history": 1}, "noise": {"images": 4}}
@@ -49,6 +50,21 @@ def test_all_tables_writes_ten_tables_and_ends_with_the_summary(finished):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
 def test_the_latex_compiles(finished):
     assert (finished.root / "report" / "demo" / "report.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_ila_da_and_extended_fill_their_tables_and_figures(finished, tmp_path):
+    study = finished.copy(tmp_path / "study")
+    report = study.root / "report" / "demo"
+    study.run("snakemake", "--cores", "1", "ila_da", "extended")
+    filled = {
+        name: [cell["column"] for cell in read_csv(report / f"tables/{name}.csv") if cell["mean"]]
+        for name in ("ila_da", "extended", "extended_controls", "extended_ila_da")
+    }
+    assert filled["ila_da"] == ["Office-31 stand-in"] * 5
+    assert [len(filled[name]) for name in list(filled)[1:]] == [14 * 8, 3 * 3, 6 * 7]
+    assert len(study.files("results/demo/evaluations/**/*.embedding-*")) == 2
+    for figure in ("ila_da_embedding", "extended_curves"):
+        assert f'id="part-{figure}"' in (report / "index.html").read_text()
 
 
 def test_the_demo_leaves_git_clean(finished):

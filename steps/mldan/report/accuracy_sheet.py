@@ -33,7 +33,7 @@ def accuracy_sheet(evidence: Evidence, table: Table) -> Sheet:
             cell = cells_of(table, row)[0]
             time = evidence.aggregate(cell, measures.seconds)
             line.entries.append(Entry((row.label, "seconds"), time, cell.runs))
-    title = protocol.title(table)
+    title = protocol.title(plan, table)
     return Sheet(table.name, title, caption, table.spec.row_header, columns, lines, remarks)
 
 

@@ -122,6 +122,10 @@ class Evidence:
             measured.by_seed[seed] = fmean(map(float, values))
             measured.samples += [sample for sample in samples if isinstance(sample, Sample)]
             used += of_seed
+        tasks = distinct(run.task for run in cell.runs)
+        begun = {run.task for run in cell.runs if self.stored(run)}
+        if begun and (untouched := [task for task in tasks if task not in begun]):
+            measured.gaps.append(f"no run of {', '.join(untouched)}")
         measured.caveats = [*_mixed_environments(measured.samples), *self._earlier_code(used)]
         return measured
 

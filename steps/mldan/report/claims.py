@@ -14,6 +14,7 @@ class Claim(Strict):
     id: str
     text: str
     tables: Names
+    tasks: Names | None = None
     measure: MeasureName = "accuracy"
     best: str | None = None
     pairs: list[tuple[str, StrictStr | StrictFloat]] = []

@@ -33,13 +33,15 @@ def distance_sheet(evidence: Evidence, table: Table) -> Sheet:
         f"{first}'s most frequent mistake on the target (true class, predicted class), and the "
         "anchor is the first such image in the order of content hashes. A positive has the "
         "anchor's class, and a negative any other. The pictures are the first seed's. The means "
-        "take every image of the anchor's class as an anchor, and each seed has its own pair.",
+        "take every image of the anchor's class as an anchor, and each seed has its own pair. "
+        "One mislabelled image in the dataset can be every anchor's farthest positive.",
         spread(lines),
     ]
     columns = [name.capitalize() for name in ("anchor", *_OF_THE_ANCHOR, *_OF_ALL_ANCHORS)]
     caption = protocol.caption(evidence.plan, table)
     header = f"Task, {table.spec.row_header.lower()}"
-    return Sheet(table.name, protocol.title(table), caption, header, columns, lines, remarks)
+    title = protocol.title(evidence.plan, table)
+    return Sheet(table.name, title, caption, header, columns, lines, remarks)
 
 
 def _line(evidence: Evidence, table: Table, cell: Cell) -> Line:

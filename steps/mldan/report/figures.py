@@ -14,7 +14,8 @@ SPREAD = "Error bars are one standard deviation over seeds."
 
 def table_chart(evidence: Evidence, table: Table) -> Chart:
     make = {"per-class": _per_class, "embedding": _embedding, "curves": _curves}[table.spec.kind]
-    chart = Chart(table.name, protocol.title(table), protocol.caption(evidence.plan, table), [])
+    plan = evidence.plan
+    chart = Chart(table.name, protocol.title(plan, table), protocol.caption(plan, table), [])
     chart = make(evidence, table, chart)
     return replace(chart, caption=" ".join([chart.caption, *shortfalls(evidence, table)]))
 

@@ -57,7 +57,7 @@ class Finding:
     benchmark: str
     comparisons: list[Comparison]
     verdict: str
-    # Set if the claim names a table or a row that the study does not have.
+    # Set if the claim names a table, a row or a task that the study does not have.
     mismatch: str | None = None
 
     @property
@@ -121,9 +121,16 @@ def _on(evidence: Evidence, claim: Claim, name: str) -> Iterator[Finding]:
     if absent := [label for label in named if label not in labels]:
         yield Finding(claim, name, "", [], NOT_RUN, f"{name} has no row '{absent[0]}'")
         return
-    benchmarks = protocol.benchmark_of_columns(plan, table)
-    for benchmark in distinct(benchmarks):
-        columns = [c for c, of in zip(table.columns, benchmarks, strict=False) if of == benchmark]
+    subjects = protocol.subjects_of_columns(plan, table)
+    tasks = [task for _, task in subjects]
+    if absent := [task for task in claim.tasks or () if task not in tasks]:
+        yield Finding(claim, name, "", [], NOT_RUN, f"{name} has no column '{absent[0]}'")
+        return
+    by_benchmark: dict[str, list[Column]] = {}
+    for (benchmark, task), column in zip(subjects, table.columns, strict=False):
+        if task in (claim.tasks or tasks):
+            by_benchmark.setdefault(benchmark, []).append(column)
+    for benchmark, columns in by_benchmark.items():
         # Where columns repeat the same tasks under several selection rules, the first counts.
         columns = [column for column in columns if column.selection == columns[0].selection]
         found = [_compare(evidence, claim, table, columns, *pair) for pair in pairs]

@@ -43,7 +43,7 @@ def _sweeps(evidence: Evidence, tables: list[Table]) -> Chart:
         if points[0].x and (known := {x: y for x, y in enumerate(printed) if y is not None}):
             points.append(Series("published", list(known), list(known.values()), None, 1, True))
         names = [row.label.partition(" ")[0] for row in table.rows]
-        title = protocol.title(table)
+        title = protocol.title(evidence.plan, table)
         plot = Plot("points", title, table.spec.row_header, "Accuracy (%)", points, names)
         panels.append(or_missing(plot, found))
         notes += [f"{title}: {note}" for note in shortfalls(evidence, table, column)]
@@ -71,8 +71,8 @@ def _noise(evidence: Evidence, table: Table) -> Chart:
             panels.append(panel)
             notes += [f"{task}: {note}" for note in shortfalls(evidence, table, column)]
     caption = (
-        f"The tasks of {protocol.title(table)} that were run. Solid lines are adversarial noise, "
-        f"and dashed ones the control: random noise of the same size. {SPREAD}"
+        f"The tasks of {protocol.title(evidence.plan, table)} that were run. Solid lines are "
+        f"adversarial noise, and dashed ones the control: random noise of the same size. {SPREAD}"
     )
     caption = " ".join([caption, *notes])
     return Chart(f"{table.name}_noise", "Accuracy against noise", caption, panels, per_row=2)
@@ -91,8 +91,8 @@ def _training(evidence: Evidence, table: Table) -> Chart:
     last = cells_in(table, column)[-1]
     name = protocol.row_name(table, last.row)
     caption = (
-        f"Target accuracy while the rows of {protocol.title(table)} train, and {name}'s loss "
-        f"terms, each averaged since the point before. {SPREAD}"
+        f"Target accuracy while the rows of {protocol.title(evidence.plan, table)} train, and "
+        f"{name}'s loss terms, each averaged since the point before. {SPREAD}"
     )
     return Chart(
         f"{table.name}_training",

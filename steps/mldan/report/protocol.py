@@ -74,19 +74,21 @@ def assignment(key: str, value: Any) -> str:
     return f"{key}={value if isinstance(value, str) else json.dumps(value, default=str)}"
 
 
-def title(table: Table) -> str:
+def title(plan: Plan, table: Table) -> str:
     kind, _, number = table.name.partition("_")
     if kind in ("table", "figure") and number.isdigit():
         return f"{kind.title()} {int(number)}"
-    return table.spec.title or table.name
+    return _naming_stand_ins(plan, table, table.spec.title or table.name)
 
 
-def benchmark_of_columns(plan: Plan, table: Table) -> list[str]:
-    """The benchmark that each column is about, also where a stand-in is trained. Not `avg`."""
+def subjects_of_columns(plan: Plan, table: Table) -> list[tuple[str, str]]:
+    """Each column's benchmark and task or label, also where a stand-in is trained. Not `avg`."""
     return [
-        group.dataset
+        (group.dataset, name)
         for group in table.spec.columns
-        for _ in ([group.label] if group.label else group.tasks or _info(plan, group.dataset).tasks)
+        for name in (
+            [group.label] if group.label else group.tasks or _info(plan, group.dataset).tasks
+        )
     ]
 
 
@@ -96,7 +98,10 @@ def benchmark_title(plan: Plan, name: str) -> str:
 
 
 def caption(plan: Plan, table: Table) -> str:
-    text = table.spec.caption
+    return _naming_stand_ins(plan, table, table.spec.caption)
+
+
+def _naming_stand_ins(plan: Plan, table: Table, text: str) -> str:
     for name in distinct(group.dataset for group in table.spec.columns):
         if name in plan.preset.stand_ins:
             real = _info(plan, name).title

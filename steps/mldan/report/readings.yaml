@@ -60,6 +60,8 @@ readings:
     reading: >-
       Both methods get one anchor, picked by a fixed rule from DANN's most confused pair of
       classes. A negative always has another label. We add the mean over every anchor of that class.
+      We keep the dataset's labels, though Amazon's ring binders include a calculator and a circuit
+      board, which no method should draw close to them.
   - point: The noise of Table 10 has no formula and no unit.
     reading: >-
       Its direction is that of virtual adversarial training, which uses no labels. It is scaled row
