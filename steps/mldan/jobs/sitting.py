@@ -5,6 +5,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+# Scoring needs it. Imported now, its second or two is not charged to a process's first run.
+import sklearn.metrics  # noqa: F401
+
 from mldan.console import progress
 from mldan.evaluate.scoring import Observation, history_steps, observe
 from mldan.jobs.stopping import deferred_stop
