@@ -39,5 +39,5 @@ def render(plan: Plan, targets: list[str]) -> str:
     )
     for name in dict.fromkeys(absent if study.train else ()):
         title = catalogue.dataset(study, name).title
-        lines.append(f"{title} is missing. Supply it with: {how_to_supply(study, name)}")
+        lines.append(f"Data of {title} is missing. Supply it with: {how_to_supply(study, name)}")
     return "\n".join(lines)
