@@ -21,6 +21,7 @@ lint: .venv/.with-dev
 bench: .venv/.with-bench
 	$(BIN)/python benchmarks/step.py
 	$(BIN)/python benchmarks/stages.py
+	$(BIN)/python benchmarks/history.py
 	$(BIN)/python benchmarks/commands.py
 
 .venv/.with-%: pyproject.toml constraints.txt
