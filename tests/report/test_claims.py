@@ -49,6 +49,11 @@ def test_known_leads_get_their_verdicts(study, leads, verdict):
     assert finding(made, "beats-baselines").verdict == "not run"
 
 
+def test_an_interval_that_just_includes_zero_prints_as_doing_so(study):
+    made = study().train("table_07", accuracy=leading_by(1.483, 2.483, 3.483))
+    assert finding(made, "beats-baselines", "VisDA").gist.startswith("+2.48 (-0.00 to +4.97)")
+
+
 def test_one_seed_supports_nothing_however_large_the_lead(study):
     made = study(seeds=0).train("table_07", accuracy=leading_by(30))
     found = finding(made, "beats-baselines", "VisDA")

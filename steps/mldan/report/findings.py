@@ -84,8 +84,9 @@ class Finding:
         spec = f"+z.{self.scale.decimals}f"
         if estimate.interval is None:
             return f"{estimate.mean:{spec}} (one seed)"
-        low, high = estimate.interval
-        return f"{estimate.mean:{spec}} ({low:{spec}} to {high:{spec}})"
+        # A bound that rounds to zero keeps its sign, since that decides the verdict.
+        low, high = (f"{bound:+.{self.scale.decimals}f}" for bound in estimate.interval)
+        return f"{estimate.mean:{spec}} ({low} to {high})"
 
     def _tally(self) -> str:
         counts = Counter(comparison.verdict for comparison in self.comparisons)
