@@ -5,9 +5,6 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-# Scoring needs it. Imported now, its second or two is not charged to a process's first run.
-import sklearn.metrics  # noqa: F401
-
 from mldan.console import progress
 from mldan.evaluate.scoring import Observation, history_steps, observe
 from mldan.jobs.stopping import deferred_stop
@@ -36,6 +33,9 @@ class Notes:
 
 class Sitting:
     def __init__(self, trainer: Trainer, test: Inputs, state: Path) -> None:
+        # Scoring needs it. Before the clock starts, its second or two is not charged to the run.
+        import sklearn.metrics  # noqa: F401
+
         self.trainer, self.test, self.state = trainer, test, state
         self.notes = Notes(**load_state(trainer, state)) if state.exists() else Notes()
 
