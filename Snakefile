@@ -1,18 +1,21 @@
-# snakemake --cores 8 all_tables [--config preset=paper]. See README.md.
+# snakemake --cores 8 all_tables [--config preset=paper]. See README.md and docs/architecture.md.
 from snakemake.utils import min_version
 
 min_version("9.20")
 
 
 include: "workflow/rules/common.smk"
-include: "workflow/rules/jobs.smk"
-include: "workflow/rules/console.smk"
+include: "workflow/rules/data.smk"
+include: "workflow/rules/backbone.smk"
+include: "workflow/rules/train.smk"
+include: "workflow/rules/evaluate.smk"
+include: "workflow/rules/report.smk"
 include: "workflow/rules/save.smk"
 
 
 # One rule for each target that config/tables/ names: all_tables, table_1, ..., ila_da, extended.
-# They have no outputs, so they always aggregate whatever records there are.
-for target in plan.targets:
+# Each ends the call by writing summary.csv and saying what is filled and what is missing.
+for target in TARGETS:
 
     rule:
         name:
@@ -20,11 +23,21 @@ for target in plan.targets:
         default_target: target == "all_tables"
         localrule: True
         input:
-            pending_flags(target),
+            parts_of(target),
         log:
-            logs.log(CALL, "report", target),
+            f"{LOGS}/summary/{target}.log",
         params:
+            request=request_json,
             target=target,
-            study=study_json,
         shell:
-            MLDAN + " report {params.target:q} --study {params.study:q} > {log:q} 2>&1"
+            stage("summary {params.target:q}")
+
+
+onstart:
+    with plain_errors():
+        start()
+
+
+onerror:
+    with plain_errors():
+        write_what_is_finished()

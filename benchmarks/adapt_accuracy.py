@@ -17,10 +17,10 @@ from pathlib import Path
 import numpy as np
 
 from mldan.adapt import Options
-from mldan.adapt.label_files import read_labels
 from mldan.adapt.pipeline import investigate
-from mldan.checksums import file_digest
 from mldan.cli.options import assignments
+from mldan.files import file_digest
+from mldan.images.label_files import read_labels
 
 Labelled = list[tuple[Path, str]]
 IMBALANCE, TINY = 20, 40

@@ -14,7 +14,7 @@ import numpy as np
 import onnxruntime
 
 from mldan.adapt import load
-from mldan.data.pixels import decode
+from mldan.images.decode import decode
 from mldan.machine import cpu_count
 
 

@@ -12,11 +12,11 @@ from functools import partial
 import torch
 
 from mldan.evaluate.scoring import history_steps, observe
-from mldan.jobs.loading import Loader
 from mldan.methods.base import method_class
 from mldan.plan.planner import Plan
 from mldan.plan.study import load_study
 from mldan.train.device import choose_compute
+from mldan.train.loader import Loader
 from mldan.train.loop import Trainer
 
 RUNS = (

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from mldan.data import cache, prepare
+from mldan.datasets import arrays, prepare
 from mldan.plan.catalogue import built_in
 from mldan.plan.study import Study
 
@@ -40,7 +40,7 @@ def measure(folder: Path, count: int) -> None:
     study = Study(data_dir=folder / "data", cache_dir=folder / "cache")
     stages = {
         "add": lambda: prepare.add(study, "visda", folder / "train.tar"),
-        "decode": lambda: cache.images(study, "visda", "Syn", "train", 64),
+        "decode": lambda: arrays.images(study, "visda", "Syn", "train", 64),
     }
     report = [f"{count:,} images"]
     for name, stage in stages.items():

@@ -6,18 +6,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mldan.data import pixels
-from mldan.data.pack import open_pack
-from mldan.data.resources import in_threads
+from mldan.datasets import manifest
+from mldan.datasets.pack import open_pack
 from mldan.evaluate.noise import noise_test
 from mldan.evaluate.scoring import observe
-from mldan.jobs.loading import Loader
+from mldan.machine import in_threads
 from mldan.methods.base import method_class
 from mldan.plan.planner import Plan
 from mldan.plan.study import load_study
-from mldan.store import manifest
 from mldan.train.device import choose_compute
 from mldan.train.inputs import Images, Inputs, frozen_features
+from mldan.train.loader import Loader
 from mldan.train.loop import Trainer
 
 
@@ -41,7 +40,7 @@ def main() -> None:
     def decode(count: int) -> object:
         with open_pack(plan.study, "office31", split) as pack:
             files = [io.BytesIO(pack.read(index)) for index in range(count)]
-        return list(in_threads(lambda file: pixels.decode(file, 256), files))
+        return list(in_threads(lambda file: decode(file, 256), files))
 
     stages: dict[str, tuple[int, Callable[[int], object]]] = {
         "Decoding": (280, decode),

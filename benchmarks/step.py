@@ -21,15 +21,15 @@ from typing import Any, NamedTuple
 import torch
 from rivals import RIVALS
 
-from mldan.data.pack import open_pack
-from mldan.data.prepare import ensure
-from mldan.jobs.loading import Loader
+from mldan.datasets import manifest
+from mldan.datasets.pack import open_pack
 from mldan.methods.base import method_class
 from mldan.plan.planner import Plan
 from mldan.plan.settings import method_names
 from mldan.plan.study import load_study
-from mldan.store import manifest
+from mldan.stages.dataset import ensure
 from mldan.train.device import choose_compute, choose_device, device_name, has_bf16
+from mldan.train.loader import Loader
 from mldan.train.loop import Trainer
 
 ON_GPU = torch.cuda.is_available()

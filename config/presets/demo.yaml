@@ -9,27 +9,20 @@ stand_ins:
   visda: {Syn: FontPhoto, Real: PenPhoto}
   birds31: {C: Font, I: FontPhoto, N: PenPhoto}
   digits: {M: Pen, U: Font, S: FontPhoto}
+extends: parts/adapter
 overrides:
   - set:
       backbone: resnet18
-      frozen: true
       resize: 64
       crop: 64
-      augment: none
       steps: 120
       ramp_steps: 120
       history: 3
-      batch_norm: separate
       adapter: 64
-      bottleneck: 0
       hidden: 64
       head_width: 64
       lr: 0.02
-      backbone_lr_share: 1
       lr_decay: 0.001
-      backbone_momentum: true
-      nesterov: true
-      weight_decay: 0.001
       discrepancy_weight: 1
       mining_pool: 64
       precision: fp32

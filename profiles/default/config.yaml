@@ -1,7 +1,8 @@
 keep-going: true
-# Each run has its own lock, so a killed Snakemake needs no --unlock.
+# Each run has its own lock and state, so a killed Snakemake needs no --unlock and no clean-up.
 nolock: true
-# Records are named by content: Snakemake's own provenance has nothing to add.
-drop-metadata: true
+rerun-incomplete: true
+# Content decides what is out of date, not edits of a rule: see workflow/rules/common.smk.
+rerun-triggers: [mtime]
 scheduler: greedy
-quiet: [rules, host, reason]
+logger: [mldan]

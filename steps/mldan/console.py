@@ -1,6 +1,7 @@
 """Messages and progress bars. All go to stderr, so that stdout stays free for results."""
 
 import sys
+from collections.abc import Iterable
 
 from tqdm import tqdm
 
@@ -24,3 +25,17 @@ def progress(label: str, total: int, unit: str, done: int = 0) -> tqdm:
         leave=False,
         dynamic_ncols=True,
     )
+
+
+def some(items: Iterable[str], most: int = 10) -> str:
+    listed = sorted(items)
+    more = f" and {len(listed) - most} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def distinct(values: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(values))

@@ -1,6 +1,17 @@
-"""What this machine offers, asked without importing torch."""
+"""This machine's cores and disk, used without importing torch."""
 
+import shutil
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+from tqdm import tqdm
+
+from mldan.errors import UserError
 
 
 @cache
@@ -9,3 +20,44 @@ def cpu_count() -> int:
     import joblib
 
     return int(joblib.cpu_count())
+
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+BATCH = 32
+MOST_THREADS = 16  # Beyond this they only queue for the interpreter.
+
+
+class NoSpace(UserError):
+    """No other mirror would help."""
+
+
+def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map` on every core, in order, never more than a few batches ahead of the caller.
+
+    Pillow releases the interpreter while it decodes, and threads, unlike worker processes, cannot
+    outlive a killed job.
+    """
+    threads = min(cpu_count(), MOST_THREADS)
+    remaining = iter(items)
+    pending: deque[Future[list[Result]]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        while batch := list(islice(remaining, BATCH)):
+            pending.append(pool.submit(list, map(work, batch)))
+            if len(pending) > threads:
+                yield from pending.popleft().result()
+        for future in pending:
+            yield from future.result()
+
+
+def need_space(folder: Path, size: int, purpose: str) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    free = shutil.disk_usage(folder).free
+    if size > free:
+        needed, left = (tqdm.format_sizeof(amount, "B") for amount in (size, free))
+        raise NoSpace(
+            f"{purpose} needs {needed}, but {folder} has {left} free. Free some space, or "
+            "set data_dir and cache_dir to a larger disk."
+        )

@@ -3,8 +3,8 @@
 import pytest
 
 from adapt.drawn import touch
-from mldan.adapt.label_files import read_labels
 from mldan.errors import UserError
+from mldan.images.label_files import read_labels
 
 
 def read(given, root):

@@ -10,8 +10,8 @@ import pytest
 
 from adapt.drawn import mldan, rows
 from mldan.adapt import adapt, load
-from mldan.data.pixels import decode
-from mldan.train.resume import read_tensors, write_tensors
+from mldan.images.decode import decode
+from mldan.models.tensor_files import read_tensors, write_tensors
 
 
 def test_predict_needs_only_the_model(source, target, small, tmp_path):

@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 import torch
+from mldan.adapt.training import train
 from torch.nn import functional as F
 
 from mldan.adapt import Options
 from mldan.adapt.guard import needless, signs_of_harm
 from mldan.adapt.model import ON_CPU, look
-from mldan.adapt.training import settings_for, train
+from mldan.adapt.recipe import settings_for
 from mldan.methods import neighbours
 from mldan.models.backbones import adapter
 from mldan.train.feed import Problem

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from mldan.adapt.folders import images_in
-from mldan.adapt.pictures import check, decoded
 from mldan.errors import UserError
+from mldan.images.check import check, decoded
+from mldan.images.find import images_in
 
 UPRIGHT = np.full((32, 32, 3), 200, np.uint8)
 UPRIGHT[:16] = 60

@@ -17,10 +17,11 @@ from data.samples import (
     image,
     office,
 )
-from mldan.data import cache
-from mldan.data.prepare import add, ensure, how_to_supply
+from mldan.datasets import arrays
+from mldan.datasets.manifest import digest_on_disk
+from mldan.datasets.prepare import add, how_to_supply
 from mldan.errors import UserError
-from mldan.store.manifest import digest_on_disk
+from mldan.stages.dataset import ensure
 
 pytestmark = pytest.mark.usefixtures("small_office")
 STRAY = {
@@ -98,7 +99,7 @@ def test_a_domain_folder_of_another_name_needs_the_option(study, tmp_path):
     with pytest.raises(UserError, match="--domain A"):
         add(study, "office31", path)
     add(study, "office31", path, "A")
-    assert cache.labels(study, "office31", "A", "train").shape == (6,)
+    assert arrays.labels(study, "office31", "A", "train").shape == (6,)
 
 
 def test_visda_has_a_class_and_a_split_named_train(revise, study, tmp_path):
@@ -107,7 +108,7 @@ def test_visda_has_a_class_and_a_split_named_train(revise, study, tmp_path):
     path = as_folder(tmp_path / "train", {f"{name}/a.png": image(name) for name in names})
     add(study, "visda", path)
     for code in ("Syn", "Real"):
-        assert sorted(cache.labels(study, "visda", code, "train")) == [0, 1]
+        assert sorted(arrays.labels(study, "visda", code, "train")) == [0, 1]
 
 
 def test_the_users_copy_is_untouched(added, tmp_path):
@@ -118,13 +119,13 @@ def test_a_task_depends_on_its_own_domains_images_and_labels(added, tmp_path):
     def digests():
         return [digest_on_disk(added, "office31", pair) for pair in ("AD", "AW", "WA")]
 
-    before, pixels = digests(), cache.images(added, "office31", "W", "train", 8)
+    before, pixels = digests(), arrays.images(added, "office31", "W", "train", 8)
     files = office()
     bike, mug = "webcam/images/bike/frame_0.png", "webcam/images/mug/frame_0.png"
     files[bike], files[mug] = files[mug], files[bike]
     add(added, "office31", as_zip(tmp_path / "relabelled.zip", files))
     relabelled = digests()
-    assert (cache.images(added, "office31", "W", "train", 8) == pixels).all()
+    assert (arrays.images(added, "office31", "W", "train", 8) == pixels).all()
     add(added, "office31", as_zip(tmp_path / "other.zip", files | {mug: image("other")}))
     assert before[0] == relabelled[0] == digests()[0]
     assert len({before[1], relabelled[1], digests()[1]}) == 3
@@ -222,5 +223,5 @@ def test_adding_needs_no_heavy_library():
     heavy = {"torch", "requests", "sklearn", "scipy", "h5py", "matplotlib", "pandas"}
     script = "import sys, mldan.cli.app, mldan.data.cache; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert "mldan.data.prepare" in loaded
+    assert "mldan.datasets.prepare" in loaded
     assert not heavy.intersection(loaded)

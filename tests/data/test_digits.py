@@ -10,8 +10,8 @@ from PIL import Image
 from scipy.io import savemat
 
 from data.samples import as_folder, as_parquet, as_zip, contents
-from mldan.data import cache
-from mldan.data.prepare import add
+from mldan.datasets import arrays
+from mldan.datasets.prepare import add
 from mldan.errors import UserError
 
 DIGITS = np.arange(10)
@@ -65,8 +65,8 @@ def usps_forms():
 
 
 def by_digit(study, code, size):
-    order = cache.labels(study, "digits", code, "test").argsort()
-    return cache.images(study, "digits", code, "test", size)[order]
+    order = arrays.labels(study, "digits", code, "test").argsort()
+    return arrays.images(study, "digits", code, "test", size)[order]
 
 
 def encoded(pixels, kind):
@@ -80,7 +80,7 @@ def test_mnist_and_svhn_keep_their_pixels_and_labels(study, tmp_path):
     add(study, "digits", as_zip(tmp_path / "a.zip", mnist() | zipped | svhn()))
     assert (by_digit(study, "M", 28) == GREY[..., None]).all()
     assert (by_digit(study, "S", 32) == COLOUR).all()
-    assert cache.has_test_split(study, "digits", "M")
+    assert arrays.has_test_split(study, "digits", "M")
 
 
 def test_every_form_of_usps_is_stored_alike(new_study, tmp_path):

@@ -9,10 +9,11 @@ from types import SimpleNamespace
 import pytest
 
 from data.samples import as_tar, as_zip, contents, image, office
-from mldan.data import download, lists
-from mldan.data.prepare import add, ensure
+from mldan.datasets import download, lists
+from mldan.datasets.manifest import digest_on_disk
+from mldan.datasets.prepare import add
 from mldan.errors import UserError
-from mldan.store.manifest import digest_on_disk
+from mldan.stages.dataset import ensure
 
 QUOTA = b"<!DOCTYPE html><html><head><title>Quota exceeded</title></head></html>"
 SCAN = b"""<!DOCTYPE html><form id="download-form" action="/good/a.tgz">

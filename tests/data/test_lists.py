@@ -3,9 +3,10 @@
 import pytest
 
 from data.samples import as_folder, as_tar, as_zip, contents, image
-from mldan.data import cache, lists
-from mldan.data.prepare import add, ensure
+from mldan.datasets import arrays, lists
+from mldan.datasets.prepare import add
 from mldan.errors import UserError
+from mldan.stages.dataset import ensure
 
 # As in Pascal VOC's list, one image has two labels.
 LIST = b"/home/x y/c/a.jpg 0\n/home/x y/c/b.JPEG 1\n/home/x y/c/c.jpg 1\n/home/x y/c/c.jpg 0\n"
@@ -22,8 +23,8 @@ def small_lists(revise):
 
 def test_labels_come_from_the_list_in_the_archive(study, tmp_path):
     add(study, "imageclef", as_zip(tmp_path / "a.zip", OTHERS | FLAT | {"list/cList.txt": LIST}))
-    images = cache.images(study, "imageclef", "C", "train", 8)
-    labels = cache.labels(study, "imageclef", "C", "train")
+    images = arrays.images(study, "imageclef", "C", "train", 8)
+    labels = arrays.labels(study, "imageclef", "C", "train")
     assert sorted(labels) == [0, 0, 1, 1]
     assert len({pixels.tobytes() for pixels in images}) == 3
     assert len({(pixels.tobytes(), n) for pixels, n in zip(images, labels, strict=True)}) == 4
@@ -46,7 +47,7 @@ def test_only_listed_members_are_taken_after_the_list_is_supplied(study, tmp_pat
     saved = b"\xef\xbb\xbf" + LIST.replace(b"\n", b"\r\n\r\n").replace(b"/", b"\\")
     add(study, "birds31", as_folder(tmp_path, {"saved.txt": saved}) / "saved.txt")
     add(study, "birds31", archive)
-    assert len(cache.labels(study, "birds31", "C", "train")) == 4
+    assert len(arrays.labels(study, "birds31", "C", "train")) == 4
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from data.samples import as_folder, as_tar, as_zip, contents
-from mldan.data import cache, digits, lists
-from mldan.data.prepare import add
+from mldan.datasets import arrays, digits, lists
+from mldan.datasets.manifest import digest_on_disk
+from mldan.datasets.prepare import add
 from mldan.plan.catalogue import built_in
-from mldan.store.manifest import digest_on_disk
 
 
 def test_office31_has_one_digest_in_three_layouts(real_data, new_study, tmp_path, capsys):
@@ -29,7 +29,7 @@ def test_office31_has_one_digest_in_three_layouts(real_data, new_study, tmp_path
     assert len(digests) == 1
     assert None not in digests
     assert "Warning" not in capsys.readouterr().err  # So they equal the catalogue's reference.
-    assert np.bincount(cache.labels(study, "office31", "D", "train")).min() == 7
+    assert np.bincount(arrays.labels(study, "office31", "D", "train")).min() == 7
 
 
 def test_mnist_and_usps_have_their_known_class_sizes(real_data, study):
@@ -41,12 +41,12 @@ def test_mnist_and_usps_have_their_known_class_sizes(real_data, study):
         ("U", "test"): [359, 264, 198, 166, 200, 160, 170, 147, 166, 177],
     }
     for (code, split), sizes in known.items():
-        assert np.bincount(cache.labels(study, "digits", code, split)).tolist() == sizes
+        assert np.bincount(arrays.labels(study, "digits", code, split)).tolist() == sizes
     assert digest_on_disk(study, "digits", ["M", "U"])
     assert digest_on_disk(study, "digits", ["S", "M"]) is None
     for code in "MU":  # Labels still belong to their images: the class means tell them apart.
-        images = cache.images(study, "digits", code, "test", 16)[..., 0].reshape(-1, 256)
-        labels = cache.labels(study, "digits", code, "test")
+        images = arrays.images(study, "digits", code, "test", 16)[..., 0].reshape(-1, 256)
+        labels = arrays.labels(study, "digits", code, "test")
         means = np.stack([images[labels == digit].mean(0) for digit in range(10)])
         nearest = (2 * images.astype(float) @ means.T - (means**2).sum(1)).argmax(1)
         assert (nearest == labels).mean() > 0.75

@@ -15,8 +15,8 @@ import pytest
 from PIL import Image
 
 from data.samples import as_tar, as_zip, image
-from mldan.data import cache, lists
-from mldan.data.prepare import add
+from mldan.datasets import arrays, lists
+from mldan.datasets.prepare import add
 from mldan.plan.catalogue import built_in
 from mldan.plan.study import load_study, template_dir
 
@@ -54,13 +54,13 @@ def test_every_true_name_is_taken_in_under_its_class(real_data, study, tmp_path,
     if info.layout == "listed":
         add(study, name, real_data / "lists" / name)
     add(study, name, as_zip(tmp_path / "stand-ins.zip", files))
-    classes = cache.classes(study, name)
+    classes = arrays.classes(study, name)
     for code, each in rows.items():
         expected = Counter(
             classes[label] if info.layout == "listed" else path.split("/")[-2]
             for path, label in each
         )
-        assert Counter(classes[n] for n in cache.labels(study, name, code, "train")) == expected
+        assert Counter(classes[n] for n in arrays.labels(study, name, code, "train")) == expected
 
 
 def stand_in(path, label):
@@ -118,6 +118,7 @@ def workflow(real_data, revise, tmp_path, monkeypatch):
 def train_most_in_this_process():
     """A fully fine-tuned run gets a process of its own, whose start is most of its cost here."""
     from mldan.jobs.worker import do_list
+
     from mldan.plan.planner import Plan, evaluations_of, runs_of
 
     plan = Plan(load_study({"preset": "paper"}))

@@ -12,11 +12,13 @@ import numpy as np
 import pytest
 
 from data.samples import CLASSES, as_folder, contents, image, office
-from mldan.data import cache, pixels
-from mldan.data.prepare import add, ensure
+from mldan.datasets import arrays
+from mldan.datasets.manifest import digest_on_disk
+from mldan.datasets.prepare import add
 from mldan.errors import UserError
+from mldan.images.decode import decode
 from mldan.plan import catalogue
-from mldan.store.manifest import digest_on_disk
+from mldan.stages.dataset import ensure
 
 
 @pytest.fixture
@@ -38,35 +40,37 @@ def own_digest(study):
 
 
 def test_each_image_is_decoded_beside_its_label(added):
-    images = cache.images(added, "office31", "D", "train", 5)
-    labels, classes = cache.labels(added, "office31", "D", "test"), cache.classes(added, "office31")
+    images = arrays.images(added, "office31", "D", "train", 5)
+    labels, classes = (
+        arrays.labels(added, "office31", "D", "test"),
+        arrays.classes(added, "office31"),
+    )
     assert (images.shape, images.dtype, labels.dtype) == ((6, 5, 5, 3), np.uint8, np.int64)
     assert not images.flags.writeable
     assert {(each.tobytes(), classes[n]) for each, n in zip(images, labels, strict=True)} == {
-        (pixels.decode(io.BytesIO(content), 5).tobytes(), name.split("/")[2])
+        (decode(io.BytesIO(content), 5).tobytes(), name.split("/")[2])
         for name, content in office(codes="D").items()
     }
-    assert cache.images(added, "office31", "D", "test", 5).filename == images.filename
-    assert (cache.picture(added, "office31", "D", "test", 3, 5) == images[3]).all()
-    assert cache.picture(added, "visda", "Real", "test", 3, 5) is None
+    assert arrays.images(added, "office31", "D", "test", 5).filename == images.filename
+    assert (arrays.picture(added, "office31", "D", "test", 3, 5) == images[3]).all()
 
 
 def test_decoding_resumes_where_it_stopped_and_happens_once(added, monkeypatch):
-    whole = cache.images(added, "office31", "A", "train", 4)
+    whole = arrays.images(added, "office31", "A", "train", 4)
     expected, path = np.array(whole), whole.filename
     del whole
     os.truncate(path.rename(path.with_suffix(".unfinished")), 4 * 48 + 7)
-    decoded, decode = [], pixels.decode
-    monkeypatch.setattr(pixels, "decode", lambda *given: decoded.append(1) or decode(*given))
+    decoded = []
+    monkeypatch.setattr(arrays, "decode", lambda *given: decoded.append(1) or decode(*given))
     for _ in range(2):
-        assert (cache.images(added, "office31", "A", "train", 4) == expected).all()
+        assert (arrays.images(added, "office31", "A", "train", 4) == expected).all()
     assert len(decoded) == 2
 
 
 def test_a_cut_off_cache_is_made_again(added):
-    expected = np.array(images := cache.images(added, "office31", "A", "train", 4))
+    expected = np.array(images := arrays.images(added, "office31", "A", "train", 4))
     os.truncate(images.filename, 10)
-    assert (cache.images(added, "office31", "A", "train", 4) == expected).all()
+    assert (arrays.images(added, "office31", "A", "train", 4) == expected).all()
 
 
 def test_a_change_is_noticed_despite_its_size_and_date_and_adding_repairs_it(added, tmp_path):
@@ -103,7 +107,7 @@ def test_packs_outlive_a_mislaid_or_newer_manifest(added):
 
 KILLED = """
 import os, sys
-from mldan.data.prepare import ensure
+from mldan.stages.dataset import ensure
 from mldan.plan.study import Study
 
 def die(event, arguments):
@@ -139,7 +143,7 @@ def test_a_kill_leaves_nothing_to_clear_by_hand(own, new_study, tmp_path, moment
 def test_many_jobs_may_prepare_at_once(own):
     def job(code):
         ensure(own, "mine", [code])
-        return cache.images(own, "mine", code, "train", 4).tobytes()
+        return arrays.images(own, "mine", code, "train", 4).tobytes()
 
     with ThreadPoolExecutor(6) as pool:
         results = list(pool.map(job, ["shop", "desk"] * 3))
@@ -151,13 +155,13 @@ def test_an_own_benchmark_follows_its_folders(own, tmp_path):
     assert catalogue.dataset(own, "mine").tasks == ("shop-desk", "desk-shop")
     planned = own_digest(own)
     ensure(own, "mine", ["shop", "desk"])
-    assert cache.classes(own, "mine") == list(CLASSES)
+    assert arrays.classes(own, "mine") == list(CLASSES)
     mug = tmp_path / "own" / "amazon" / "mug"
     (mug / "0.png").rename(mug / "renamed.png")
     assert own_digest(own) == planned
     as_folder(mug, {"more/new.png": image("new")})
     assert own_digest(own) != planned
-    assert len(cache.labels(own, "mine", "shop", "train")) == 7
+    assert len(arrays.labels(own, "mine", "shop", "train")) == 7
 
 
 def test_an_own_benchmark_works_from_its_copy_and_says_so(own, tmp_path, capsys):
@@ -165,7 +169,7 @@ def test_an_own_benchmark_works_from_its_copy_and_says_so(own, tmp_path, capsys)
     before = own_digest(own)
     shutil.rmtree(tmp_path / "own")
     assert own_digest(own) == before
-    assert cache.classes(own, "mine") == list(CLASSES)
+    assert arrays.classes(own, "mine") == list(CLASSES)
     assert "amazon is not a folder" in capsys.readouterr().err
 
 
@@ -204,9 +208,9 @@ def test_the_demo_is_repeatable_balanced_and_follows_its_recipe(new_study, revis
         ensure(study, "demo", codes)
     assert contents(first.data_dir) == contents(second.data_dir)
     for code in codes:
-        assert np.bincount(cache.labels(first, "demo", code, "train")).tolist() == [60] * 10
+        assert np.bincount(arrays.labels(first, "demo", code, "train")).tolist() == [60] * 10
     before = digest_on_disk(first, "demo", codes)
     revise("demo", recipe=0, each={"images": 10})
     assert digest_on_disk(first, "demo", codes) != before
     ensure(first, "demo", codes)
-    assert len(cache.labels(first, "demo", "Pen", "train")) == 10
+    assert len(arrays.labels(first, "demo", "Pen", "train")) == 10

@@ -8,7 +8,7 @@ from mldan.plan.code import PACKAGE
 from mldan.plan.planner import Plan, runs_of
 from mldan.plan.selectors import select
 from mldan.plan.study import load_study
-from mldan.store.results import Results
+from mldan.records.results import Results
 
 
 def plan(**config):
@@ -16,7 +16,7 @@ def plan(**config):
 
 
 def test_the_tables_have_the_papers_rows_and_columns():
-    with (PACKAGE / "report" / "published.csv").open() as file:
+    with (PACKAGE / "report/analysis/published.csv").open() as file:
         published = [
             (f"{r['paper']}/{r['table']}", r["row"], r["column"]) for r in csv.DictReader(file)
         ]

@@ -5,12 +5,13 @@ import random
 from collections.abc import Callable
 from pathlib import Path
 
+from mldan.report.build import build
+
 from mldan.plan.planner import Plan, evaluations_of, runs_of
 from mldan.plan.runs import Run
 from mldan.plan.study import Study
-from mldan.report.build import build
-from mldan.store.records import EvaluationRecord, RunRecord
-from mldan.store.results import Results
+from mldan.records.results import Results
+from mldan.records.schema import EvaluationRecord, RunRecord
 
 CLASSES = ["back_pack", "bike", "desk_chair", "mug", "phone", "ruler"]
 PROVENANCE = {

@@ -3,10 +3,10 @@ import yaml
 from scipy import stats
 
 from mldan.errors import UserError
-from mldan.report import verdicts
-from mldan.report.aggregate import Evidence
-from mldan.report.claims import load_claims
-from mldan.report.findings import judge
+from mldan.report.analysis import verdicts
+from mldan.report.analysis.aggregate import Evidence
+from mldan.report.analysis.claims import load_claims
+from mldan.report.analysis.findings import judge
 from report.made_up import DIVERGED
 
 

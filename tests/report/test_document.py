@@ -8,8 +8,8 @@ from urllib.parse import unquote, urlparse
 import pytest
 from playwright.sync_api import sync_playwright
 
+from mldan.csv_files import csv_text
 from mldan.report import latex
-from mldan.report.csv_files import csv_text
 from report.made_up import CLASSES, DIVERGED, MadeUpStudy, read_csv
 
 AWKWARD = 'R&D_1 <b>"50%" café'
@@ -141,7 +141,7 @@ def test_a_copy_of_the_records_gives_the_same_bytes(whole, tmp_path):
 
 
 def test_a_second_build_draws_compiles_and_writes_nothing(whole, monkeypatch):
-    monkeypatch.delattr("mldan.report.drawing.draw")
+    monkeypatch.delattr("mldan.report.figures.drawing.draw")
     monkeypatch.delattr("mldan.report.latex.subprocess")
     for path in whole.report.rglob("*"):
         os.utime(path, (0, 0))

@@ -3,12 +3,12 @@
 import pytest
 import yaml
 
-from mldan.report.aggregate import Evidence
-from mldan.report.charts import Affinity, Missing, Scatter
-from mldan.report.claims import Claim
-from mldan.report.figures import table_chart
-from mldan.report.findings import judge
-from mldan.report.plots import derived_charts
+from mldan.report.analysis.aggregate import Evidence
+from mldan.report.analysis.claims import Claim
+from mldan.report.analysis.findings import judge
+from mldan.report.figures.chart import Affinity, Missing, Scatter
+from mldan.report.figures.derived import derived_charts
+from mldan.report.figures.primary import table_chart
 from report.made_up import PROVENANCE
 
 ROWS = [{"label": "DANN", "method": "dann"}, {"label": "ILA-DA (DANN)", "method": "ila-da-dann"}]

@@ -3,8 +3,8 @@ import shutil
 import yaml
 from PIL import Image
 
-from mldan.data.prepare import ensure
-from mldan.store.manifest import digest_on_disk
+from mldan.datasets.manifest import digest_on_disk
+from mldan.stages.dataset import ensure
 
 
 def test_pictures_show_where_there_is_data_and_no_other_file_depends_on_it(

@@ -3,7 +3,7 @@ from typing import get_args
 import pytest
 
 from mldan.plan.study import Selection
-from mldan.report.selection import RULES
+from mldan.report.analysis.selection import RULES
 
 FIELDS = ("step", "accuracy", "source_validation", "information", "bnm", "class_ami")
 HISTORY = [

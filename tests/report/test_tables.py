@@ -5,8 +5,9 @@ import pytest
 from mldan.cli.options import assignments
 from mldan.errors import UserError
 from mldan.plan.planner import runs_of
-from mldan.report import protocol, published
-from mldan.store.results import Results
+from mldan.records.results import Results
+from mldan.report.analysis import protocol
+from mldan.report.analysis.published import published
 from report.made_up import DIVERGED, PROVENANCE, read_csv
 
 

@@ -12,7 +12,7 @@ from mldan.evaluate import label_free, noise, scoring
 from mldan.evaluate.distance import confused_distances
 from mldan.evaluate.embedding import embedding
 from mldan.plan.settings import NoiseSettings
-from mldan.store.records import Confusion
+from mldan.records.schema import Confusion
 
 
 def test_scores_by_hand():

@@ -4,17 +4,17 @@ import json
 
 import pytest
 import torch
+from mldan.jobs.training import train
+from mldan.jobs.weights import load_weights
 from safetensors.torch import save_file
 
 from mldan.errors import UserError
-from mldan.jobs.loading import Loader
-from mldan.jobs.training import train
-from mldan.jobs.weights import load_weights
 from mldan.models import check
 from mldan.models.resnets import frozen, resnet
 from mldan.plan.planner import Plan
 from mldan.plan.study import load_study
-from mldan.store.caches import check_path
+from mldan.stages.call import check_path
+from mldan.train.loader import Loader
 
 
 @pytest.fixture(scope="module")

@@ -10,17 +10,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
+from mldan.jobs.training import train
 from PIL import Image
 from typer.testing import CliRunner
 
 import toy
 from mldan.cli.app import app
-from mldan.jobs.loading import Loader
-from mldan.jobs.training import train
 from mldan.plan.code import PACKAGE
 from mldan.plan.planner import Plan
 from mldan.plan.settings import method_names
 from mldan.plan.study import load_study, template_dir
+from mldan.train.loader import Loader
 
 SMALL = {"backbone": "lenet", "resize": 28, "crop": 28, "steps": 6, "hidden": 8, "head_width": 8}
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from mldan.store.template import init_study
+from mldan.cli.template import init_study
 from workflow.studies import Folder, copy_of_package
 
 

@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from mldan.data.prepare import ensure
 from mldan.errors import UserError
 from mldan.plan.study import load_study
-from mldan.store.save import save_study
+from mldan.records.save import save_study
+from mldan.stages.dataset import ensure
 from workflow.studies import Folder
 
 WITHOUT_TOOLS = """

@@ -4,14 +4,14 @@ import os
 import sys
 
 import pytest
+from mldan.jobs.schedule import Schedule
+from mldan.jobs.worker import do_list
 
 from mldan.errors import UserError
 from mldan.jobs import hardware
-from mldan.jobs.estimates import refuse_slow_cpu, seconds_to_train
-from mldan.jobs.schedule import Schedule
-from mldan.jobs.worker import do_list
 from mldan.plan.planner import Plan, runs_of
 from mldan.plan.study import Study
+from mldan.records.estimates import refuse_slow_cpu, seconds_to_train
 from report.made_up import PROVENANCE, MadeUpStudy
 
 HOLD_A_CARD = """

@@ -2,8 +2,8 @@
 
 import tomllib
 
+from mldan.cli.template import PARTS
 from mldan.plan.study import template_dir
-from mldan.store.template import PARTS
 from workflow.studies import Folder
 
 

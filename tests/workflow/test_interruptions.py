@@ -7,14 +7,14 @@ import sys
 from pathlib import Path
 
 import pytest
+from mldan.jobs.worker import do_list
 
 from mldan.cli.app import main
-from mldan.jobs.status import Status
-from mldan.jobs.worker import do_list
+from mldan.cli.status import Status
+from mldan.files import atomic, locked, write_text
 from mldan.plan.planner import Plan
 from mldan.plan.study import load_study
-from mldan.store.files import atomic, locked, write_text
-from mldan.store.results import Results
+from mldan.records.results import Results
 from mldan.train.loop import Trainer
 
 TRAIN = ("train", "--dataset", "shapes", "--task", "A-B", "--method", "dann")

@@ -4,14 +4,14 @@ import os
 import sys
 
 import pytest
-
-from mldan.data.prepare import ensure
-from mldan.errors import UserError
 from mldan.jobs.schedule import Schedule
+
+from mldan.datasets.manifest import digest_on_disk
+from mldan.errors import UserError
 from mldan.plan.planner import Plan, evaluations_of, runs_of
 from mldan.plan.study import load_study
-from mldan.store.manifest import digest_on_disk
-from mldan.store.results import Results
+from mldan.records.results import Results
+from mldan.stages.dataset import ensure
 from report.made_up import MadeUpStudy
 from workflow.studies import Folder, copy_of_package, edit
 
@@ -20,7 +20,7 @@ LIST_DUE = """
 import sys
 from mldan.plan.planner import Plan, evaluations_of, runs_of
 from mldan.plan.study import load_study
-from mldan.store.results import Results
+from mldan.records.results import Results
 plan = Plan(load_study({"accept_code": sys.argv[1]}))
 tables, is_pending = plan.targets["all_tables"], Results(plan.study).is_pending
 methods = {run.method for run in runs_of(tables) if is_pending(run)}

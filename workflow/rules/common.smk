@@ -1,59 +1,309 @@
-"""Plans the study before any job starts, and gives the rules what they share."""
+"""Plans the call before any job starts, and holds the rules' input functions.
 
+Content decides what is out of date, never a timestamp. So every input is `ancient`, and a job whose
+own work is done asks only for those of its inputs that are done too: a clone with records and no
+data downloads nothing.
+"""
+
+import math
+import os
 import shlex
 import sys
-from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
-from mldan.errors import UserError
-from mldan.jobs import hardware, logs
-from mldan.jobs.schedule import Schedule
-from mldan.plan.planner import Plan
-from mldan.plan.study import load_study
+from snakemake.exceptions import WorkflowError
 
+from mldan.cli import logs
+from mldan.console import say
+from mldan.datasets.arrays import decoded_path
+from mldan.datasets.prepare import verify_stored
+from mldan.errors import plain_errors
+from mldan.files import link
+from mldan.machine import cpu_count
+from mldan.models.weights import weights_path
+from mldan.plan.code import short_hash
+from mldan.plan.planner import Plan, evaluations_of, runs_of
+from mldan.plan.study import config_dir, load_study
+from mldan.records.estimates import refuse_slow_cpu
+from mldan.records.restore import restorable
+from mldan.records.results import Results
+from mldan.report.parts import WITH_A_PAGE, own_part
+from mldan.stages.call import COMPUTING_RULES, Call, Request, check_path, domains_of, named
+from mldan.stages.dataset import pack_path
+from mldan.stages.gpus import cards
+from mldan.stages.summary import DEMO_NOTE, close, opening
 
-@contextmanager
-def plain_errors():
-    try:
-        yield
-    except UserError as error:
-        sys.exit(f"Error: {error}")
-
+# A cluster's node must plan just as the login node did, which hands its request down.
+handed_down = os.getenv("MLDAN_REQUEST")
 
 with plain_errors():
-    study = load_study(config)
+    request = Request.model_validate_json(handed_down) if handed_down else None
+    study = request.study if request else load_study(config)
     plan = Plan(study)
-    schedule = Schedule(plan)
-
-MLDAN = f"{shlex.quote(sys.executable)} -m mldan"
+    TARGETS = list(plan.targets)
 
 
-def study_json(wildcards):
-    """Jobs are handed the settings, so that editing config.yaml does not change one under way."""
-    return study.model_dump_json(exclude_defaults=True)
-
-
-def on_cluster():
-    return workflow.non_local_exec or workflow.remote_exec
-
-
-def job_of(wildcards):
+@cache
+def call():
+    """Snakemake tells what was asked for only once it has read the rules."""
+    if request:
+        return Call(request, plan)
+    asked = workflow.dag_settings
     with plain_errors():
-        return schedule.job(wildcards.stage, wildcards.job)
+        typed = Call.typed(plan, asked.targets, COMPUTING_RULES if asked.forceall else asked.forcerun)
+        for dataset in {run.dataset for run in typed.runs}:
+            verify_stored(study, dataset)
+        if typed.tables:
+            say(opening(typed, has_gpu()))
+    os.environ.update(MLDAN_REQUEST=typed.request.model_dump_json(exclude_defaults=True))
+    return typed
 
 
-def flags(call, jobs):
-    return [logs.flag(call, job.stage, job.name) for job in jobs]
+def has_gpu():
+    on_cluster = workflow.remote_exec or workflow.non_local_exec
+    return study.device == "cuda" or bool(cards(study) or (on_cluster and study.device != "cpu"))
 
 
-def needed_flags(wildcards):
-    with plain_errors():
-        return flags(wildcards.call, schedule.needs(job_of(wildcards)))
+def one_gpu(wildcards):
+    return int(has_gpu())
 
 
-def booked_cores(wildcards):
-    """On a cluster, the profile's `set-threads` decides."""
-    return 1 if on_cluster() else hardware.booked_cores(study, job_of(wildcards), workflow.cores)
+def declared(folder):
+    """Snakemake would take braces in a user's path for wildcards, so it gets a link instead."""
+    if not {"{", "}"} & set(str(folder)):
+        return folder
+    folder.mkdir(parents=True, exist_ok=True)
+    link(alias := Path(".snakemake", "mldan", short_hash(str(folder))), folder)
+    return alias
 
 
-def used_cores(wildcards, threads):
-    return threads if on_cluster() else hardware.real_cores(threads, workflow.cores)
+CACHE = declared(study.cache_dir)
+RECORDS = declared(study.results_dir / study.preset) / "outputs"
+REPORT = declared(study.report_dir / study.preset)
+LOGS = logs.FOLDER / study.preset
+
+
+def stage(arguments):
+    python = shlex.quote(sys.executable)
+    options = "--request {params.request:q} --log {log:q}"
+    return f"{python} -m mldan.cli.stage {options} {arguments} > {{log:q}} 2>&1"
+
+
+def request_json(wildcards):
+    return call().request.model_dump_json(exclude_defaults=True)
+
+
+# Each function below describes one job's output, for the job itself and for those that need it.
+
+
+class Output(NamedTuple):
+    path: Path
+    done: bool
+
+
+def leads_to(path, file):
+    return bool(file) and file.exists() and path.resolve() == file.resolve()
+
+
+@cache
+def stored(dataset, domain):
+    path = CACHE / "datasets" / f"{dataset}.{domain}.pack"
+    return Output(path, leads_to(path, pack_path(study, dataset, domain)))
+
+
+@cache
+def decoded(dataset, domain, size):
+    path = CACHE / "images" / f"{dataset}.{domain}.{size}px.rgb"
+    is_stored = pack_path(study, dataset, domain) is not None
+    array = decoded_path(study, dataset, domain, "train", size) if is_stored else None
+    return Output(path, leads_to(path, array))
+
+
+@cache
+def fetched(backbone):
+    path = CACHE / weights_path(study, backbone).relative_to(study.cache_dir)
+    return Output(path, path.exists())
+
+
+@cache
+def checked(job):
+    path = CACHE / "checks" / f"{job}.json"
+    return Output(path, path.exists())
+
+
+@cache
+def extracted(job):
+    path = CACHE / "features" / f"{job}.sqlite"
+    return Output(path, path.exists() and all(image.done for image in images_of(call().extracting[job])))
+
+
+@cache
+def restored(job):
+    lacking = call().lacking_weights.intersection(call().training[job])
+    return Output(RECORDS / "restore" / f"{job}.txt", not restorable(call().results, lacking))
+
+
+@cache
+def trained(job):
+    due = any(map(call().is_due, call().training[job]))
+    return Output(RECORDS / "train" / f"{job}.jsonl", not due)
+
+
+@cache
+def evaluated(job):
+    due = any(map(call().is_due, call().evaluating[job]))
+    return Output(RECORDS / "evaluate" / f"{job}.jsonl", not due)
+
+
+@cache
+def rendered(part):
+    done = all(records.done for records in records_of(part)) and part.is_current(call().results)
+    return Output(REPORT / part.files[0], done)
+
+
+def images_of(runs):
+    dataset, size = runs[0].dataset, runs[0].settings.resize
+    return [decoded(dataset, domain, size) for domain in domains_of(runs)]
+
+
+def backbone_of(run):
+    if not run.pretrained:
+        return []
+    return [fetched(run.settings.backbone), checked(check_path(study, run).stem)]
+
+
+@cache
+def prepared(run):
+    """All that training or evaluating a run reads."""
+    features = [extracted(job) for job, runs in call().extracting.items() if run in runs]
+    return images_of([run]) + backbone_of(run) + features
+
+
+@cache
+def records_of(part):
+    if not study.train:
+        return []
+    runs = {call().job_of.get(run) for run in runs_of(part.tables)} - {None}
+    evaluations = {call().job_of.get(each) for each in evaluations_of(part.tables)} - {None}
+    return [*map(trained, sorted(runs)), *map(evaluated, sorted(evaluations))]
+
+
+def inputs(own, needs=()):
+    files = [need.path for need in needs if (need.path.exists() if need.done else not own.done)]
+    files = ancient(list(dict.fromkeys(files)))
+    if own.done or not own.path.exists():
+        return files
+    # Its output is there, but out of date. Backdating it is how Snakemake can be told so.
+    os.utime(own.path, (1, 1), follow_symlinks=False)
+    return [*files, config_dir()]
+
+
+def dataset_inputs(wildcards):
+    return inputs(stored(wildcards.dataset, wildcards.domain))
+
+
+def decode_inputs(wildcards):
+    domain = wildcards.dataset, wildcards.domain
+    return inputs(decoded(*domain, int(wildcards.size)), [stored(*domain)])
+
+
+def check_inputs(wildcards):
+    run = named(call().checking, wildcards.job)
+    source = decoded(run.dataset, run.domains[0], run.settings.resize)
+    return inputs(checked(wildcards.job), [source, fetched(run.settings.backbone)])
+
+
+def features_inputs(wildcards):
+    runs = named(call().extracting, wildcards.job)
+    return inputs(extracted(wildcards.job), images_of(runs) + backbone_of(runs[0]))
+
+
+def restore_inputs(wildcards):
+    return inputs(restored(wildcards.job))
+
+
+def train_inputs(wildcards):
+    needs = [need for run in named(call().training, wildcards.job) for need in prepared(run)]
+    return inputs(trained(wildcards.job), [*needs, restored(wildcards.job)])
+
+
+def evaluate_inputs(wildcards):
+    evaluations = named(call().evaluating, wildcards.job)
+    runs = dict.fromkeys(run for e in evaluations for run in (e.run, e.reference) if run)
+    needs = [need for run in runs for need in (trained(call().job_of[run]), *prepared(run))]
+    return inputs(evaluated(wildcards.job), needs)
+
+
+def part_inputs(rule):
+    def of_part(wildcards):
+        with plain_errors():
+            part = call().part(rule, wildcards.name)
+            return inputs(rendered(part), records_of(part))
+
+    return of_part
+
+
+def report_inputs(wildcards):
+    *parts, page = call().parts
+    done = all(rendered(part).done for part in call().parts)
+    return inputs(Output(rendered(page).path, done), map(rendered, parts))
+
+
+def parts_of(target):
+    def files(wildcards):
+        if target in WITH_A_PAGE:
+            return [rendered(part).path for part in call().parts]
+        return [REPORT / own_part(study, table).files[0] for table in plan.targets[target]]
+
+    return files
+
+
+# Sharing one machine. On a cluster, the profile's `set-threads` decides.
+
+
+def given_cores():
+    try:
+        return workflow.cores
+    except WorkflowError:  # As for --dag, which needs no --cores.
+        return 1
+
+
+def one_core():
+    """With more `--cores` than the machine has, several stand for one real core."""
+    return math.ceil(given_cores() / cpu_count())
+
+
+def all_cores():
+    """Or, with several GPUs, one card's share of them."""
+    return max(one_core(), given_cores() // max(1, len(cards(study))))
+
+
+def training_cores(wildcards):
+    small = named(call().training, wildcards.job)[0].mode != "fine-tuned"
+    return one_core() if small and not cards(study) else all_cores()
+
+
+def start():
+    work = [each for each in (*call().runs, *call().evaluations) if call().is_due(each)]
+    if not has_gpu():
+        refuse_slow_cpu(study, [run for run in call().runs if call().is_due(run)])
+    if work and plan.preset.stand_ins:
+        logger.warning(DEMO_NOTE + "\n")
+    before = {each: call().results.file(each) for each in work}
+
+    def work_left():
+        results = Results(study)
+        return sum(results.file(each) == file for each, file in before.items())
+
+    logger.info("", extra={"work_left": work_left})
+
+
+def write_what_is_finished():
+    """One dataset that cannot be had must not cost the other tables."""
+    from mldan.stages.report import write_outdated
+
+    if call().tables:
+        write_outdated(plan, call().parts)
+        logger.warning(close(call(), call().request.targets))

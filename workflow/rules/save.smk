@@ -1,7 +1,9 @@
 rule save:
     """Record the data and the checkpoints in DVC. It locks the repository, so one step does all."""
     localrule: True
+    log:
+        f"{LOGS}/save/save.log",
     params:
-        study=study_json,
+        request=request_json,
     shell:
-        MLDAN + " save --study {params.study:q}"
+        stage("save")

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mldan.adapt.folders import images_in
-from mldan.adapt.label_files import read_labels
-from mldan.adapt.pictures import Picture, check
-from mldan.console import say
-from mldan.data.intake import some
+from mldan.console import say, some
 from mldan.errors import UserError
+from mldan.images.check import Picture, check
+from mldan.images.find import images_in
+from mldan.images.label_files import read_labels
 
 
 class Domains(NamedTuple):

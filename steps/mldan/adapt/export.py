@@ -10,7 +10,7 @@ import torch
 
 from mldan.adapt.model import Model
 from mldan.errors import UserError
-from mldan.store.files import atomic
+from mldan.files import atomic
 
 
 def export_onnx(model: Model, file: Path) -> None:

@@ -1,22 +1,31 @@
 """One method trained on a user's images, and what it then makes of both domains."""
 
+import tempfile
+from collections.abc import Callable
 from functools import cached_property, partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from mldan.adapt.backbone import Pretrained
-from mldan.adapt.cache import FeatureCache
 from mldan.adapt.domains import Domains
-from mldan.adapt.features import cached_features, extract, pixel_rows
 from mldan.adapt.model import ON_CPU, Description, Model, Seen, above_backbone, look
-from mldan.adapt.training import train
+from mldan.console import progress
+from mldan.errors import UserError
+from mldan.files import locked
+from mldan.images.check import decoded
+from mldan.methods.base import method_class
 from mldan.models.backbones import adapter
 from mldan.models.network import Encoder
-from mldan.plan.settings import TrainSettings
+from mldan.plan.code import digest, short_hash
+from mldan.plan.settings import TrainSettings, method_module
 from mldan.train.compute import Compute
+from mldan.train.features import cached_features, feature_cache
 from mldan.train.feed import Problem
-from mldan.train.inputs import Inputs
+from mldan.train.inputs import Images, Inputs
+from mldan.train.loop import Diverged, Trainer
+from mldan.train.runner import Runner
 
 
 class Fitted(NamedTuple):
@@ -33,7 +42,7 @@ class Fitter:
     """Holds what the baseline and the adapted model share, so that it is prepared once."""
 
     def __init__(
-        self, domains: Domains, pretrained: Pretrained, compute: Compute, cache: FeatureCache
+        self, domains: Domains, pretrained: Pretrained, compute: Compute, cache: Path
     ) -> None:
         self.domains, self.pretrained = domains, pretrained
         self.compute, self.cache = compute, cache
@@ -50,18 +59,19 @@ class Fitter:
             )
             problem = Problem(source, domains.source_labels, target, len(domains.classes))
             make_encoder = partial(adapter, trunk.width, settings.adapter)
-            trained = train(method, settings, make_encoder, problem, seed, ON_CPU)
+            trained = self._train(method, settings, make_encoder, problem, seed, ON_CPU)
             top = trained.network
         else:
             source, target = (
-                recipe.images(rows, self.compute.device, settings.augment)
+                Images(rows, self.compute.device, recipe.view, settings.augment)
                 for rows in np.split(self._pixels, self._split)
             )
             problem = Problem(source, domains.source_labels, target, len(domains.classes))
-            trained = train(method, settings, self.pretrained.encoder, problem, seed, self.compute)
+            trained = self._train(
+                method, settings, self.pretrained.encoder, problem, seed, self.compute
+            )
             trunk, top = trained.network.encoder, above_backbone(trained.network).cpu()
-            parts = extract(trunk, recipe, self._both, self.compute)
-            features = np.concatenate([rows for _, rows in parts])
+            features = np.concatenate(list(recipe.features(trunk, self._both, self.compute)))
         description = Description.model_validate(
             {
                 "classes": domains.classes,
@@ -72,9 +82,11 @@ class Fitter:
             }
         )
         of_source, of_target = (look(top, rows) for rows in np.split(features, self._split))
-        validation = (of_source.labels == domains.source_labels)[trained.held_out]
+        validation = (of_source.labels == domains.source_labels)[
+            trained.feed.held_out.cpu().numpy()
+        ]
         model = Model(description, trunk, top).cpu().eval()
-        return Fitted(model, of_source, of_target, validation, trained.shift)
+        return Fitted(model, of_source, of_target, validation, trained.method.trace().get("shift"))
 
     @cached_property
     def _trunk(self) -> Encoder:
@@ -82,9 +94,48 @@ class Fitter:
 
     @cached_property
     def _features(self) -> np.ndarray:
-        recipe = self.pretrained.recipe
-        return cached_features(self._trunk, recipe, self._both, self.compute, self.cache)
+        recipe, both = self.pretrained.recipe, self._both
+        return cached_features(
+            feature_cache(self.cache, recipe.name, recipe.model_dump(), self.compute),
+            [picture.digest for picture in both],
+            lambda new: recipe.features(self._trunk, [both[n] for n in new], self.compute),
+        )
 
     @cached_property
     def _pixels(self) -> np.ndarray:
-        return pixel_rows(self._both, self.pretrained.recipe.size, self.cache.path.parent)
+        """All images decoded, in a nameless file that vanishes with the process."""
+        count, size = len(self._both), self.pretrained.recipe.size
+        self.cache.mkdir(parents=True, exist_ok=True)
+        with (
+            tempfile.TemporaryFile(dir=self.cache) as file,
+            progress("Decoding images", count, "image") as bar,
+        ):
+            for pixels in decoded(self._both, size):
+                file.write(pixels.tobytes())
+                bar.update()
+            file.flush()
+            return np.memmap(file, np.uint8, "r", shape=(count, size, size, 3))
+
+    def _train(
+        self,
+        method: str,
+        settings: TrainSettings,
+        make_encoder: Callable[[], Encoder],
+        problem: Problem,
+        seed: int,
+        compute: Compute,
+    ) -> Trainer:
+        """A stopped command leaves its state in the cache, under all that the run depends on."""
+        made_with = [self.pretrained.recipe.model_dump(), settings.model_dump(), compute.precision]
+        data = [[picture.digest for picture in self._both], problem.labels.tolist()]
+        key = short_hash([made_with, data, seed, digest(__name__, method_module(method))], 16)
+        state = self.cache / "unfinished" / f"{method}-{key}.safetensors"
+        trainer = Trainer(method_class(method), make_encoder, problem, settings, seed, compute)
+        with locked(state.with_suffix(".lock")):
+            try:
+                Runner(trainer, state, f"Training {method}").finish()
+            except Diverged as diverged:
+                raise UserError(f"{method} {diverged}. Try a lower --set lr=RATE.") from None
+            state.unlink(missing_ok=True)
+        trainer.network.eval()
+        return trainer

@@ -13,22 +13,21 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from mldan.adapt import backbone
-from mldan.adapt.features import extract
-from mldan.adapt.folders import images_in
 from mldan.adapt.options import Device
-from mldan.adapt.pictures import check
 from mldan.adapt.predictions import Prediction, listed
 from mldan.errors import UserError
+from mldan.images.check import check
+from mldan.images.find import images_in
 from mldan.methods.base import method_class
-from mldan.models.backbones import adapter
+from mldan.models.backbones import adapter, build_backbone
 from mldan.models.network import Encoder, Network
+from mldan.models.tensor_files import read_tensors, write_tensors
 from mldan.plan.settings import method_settings
 from mldan.plan.strict import Strict, parse
 from mldan.train.compute import Compute
 from mldan.train.device import choose_device, has_bf16
 from mldan.train.inputs import Inputs
 from mldan.train.predict import predict
-from mldan.train.resume import read_tensors, write_tensors
 
 MODEL_FILE = "model.safetensors"
 FORMAT = 1
@@ -87,8 +86,8 @@ class Model(nn.Module):
             raise UserError(f"{given} holds no readable images.")
         chosen = choose_device(device)
         compute = Compute(chosen, self.description.precision == "bf16" and has_bf16(chosen))
-        parts = extract(self.trunk, self.description.backbone, pictures, compute)
-        seen = look(self.top, np.concatenate([features for _, features in parts]))
+        parts = self.description.backbone.features(self.trunk, pictures, compute)
+        seen = look(self.top, np.concatenate(list(parts)))
         return listed(root, pictures, seen.probabilities, self.classes)
 
     def forward(self, pixels: Tensor) -> Tensor:
@@ -124,7 +123,7 @@ def load(folder: str | PathLike[str]) -> Model:
         )
     description = parse(Description, about, f"{file} is not a model of `mldan adapt`")
     settings = parse(method_settings(description.method), description.settings, file)
-    trunk = backbone.build(description.backbone)
+    trunk = build_backbone(description.backbone.name, description.backbone.size)
     network = method_class(description.method).build_network(
         adapter(trunk.width, settings.adapter) if settings.frozen else trunk,
         len(description.classes),

@@ -11,9 +11,9 @@ from PIL import Image
 
 from mldan.adapt.findings import Findings
 from mldan.adapt.fitting import Fitted
-from mldan.adapt.folders import printable
-from mldan.adapt.pictures import decoded
 from mldan.evaluate.embedding import tsne
+from mldan.images.check import decoded
+from mldan.images.find import printable
 from mldan.pages import page_template
 
 THUMBNAIL = 144

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from mldan.adapt import backbone
-from mldan.adapt.cache import FeatureCache, cache_folder
 from mldan.adapt.domains import read_domains, read_truth
 from mldan.adapt.findings import Findings
 from mldan.adapt.fitting import Fitter
@@ -15,10 +16,10 @@ from mldan.adapt.options import BASELINE, DEFAULT_METHOD, Options
 from mldan.adapt.outputs import claim_folder
 from mldan.adapt.page import page
 from mldan.adapt.predictions import Prediction, as_csv, listed
-from mldan.adapt.training import settings_for
+from mldan.adapt.recipe import settings_for
 from mldan.console import say
 from mldan.errors import UserError
-from mldan.store.files import atomic
+from mldan.files import atomic
 from mldan.train.compute import Compute
 from mldan.train.device import choose_compute
 
@@ -82,8 +83,8 @@ def investigate(source: Path, target: Path, options: Options, labels: Path | Non
     # Not every timm model can be compiled, or replayed as a CUDA graph.
     compute = Compute(chosen.device, chosen.bf16)
     pretrained = backbone.find(options.backbone, options.size, options.weights)
-    cache = FeatureCache(cache_folder(options.cache), pretrained.recipe, compute.precision)
-    domains = read_domains(source, target, options.skip_unreadable, cache.known())
+    cache = options.cache or user_cache_path("mldan")
+    domains = read_domains(source, target, options.skip_unreadable, ())
     # Read now, so that a fault in it costs no training. The fitter is never given it.
     truth = read_truth(labels, target, domains.target, domains.classes) if labels else None
     say(

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mldan.adapt.folders import printable
-from mldan.adapt.pictures import Picture
-from mldan.report.csv_files import csv_text
+from mldan.csv_files import csv_text
+from mldan.images.check import Picture
+from mldan.images.find import printable
 
 
 class Prediction(NamedTuple):

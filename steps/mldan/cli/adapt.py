@@ -87,7 +87,7 @@ def predict(
     from mldan.adapt.model import load
     from mldan.adapt.predictions import as_csv
     from mldan.console import say
-    from mldan.store.files import write_text
+    from mldan.files import write_text
 
     predictions = load(folder).predict(images, device=device, skip_unreadable=skip_unreadable)
     write_text(out, as_csv(predictions))

@@ -1,12 +1,9 @@
 """The `mldan` command. Commands import their work lazily, so that help appears at once."""
 
-import errno
-import sys
-
 import typer
 
 from mldan.cli import adapt, data, runs, study
-from mldan.errors import UserError
+from mldan.errors import plain_errors
 
 app = typer.Typer(
     help="Reproduce unsupervised domain adaptation for images, then use it.",
@@ -23,21 +20,9 @@ app.command()(runs.work)
 app.command()(adapt.adapt)
 app.command()(adapt.predict)
 app.command()(adapt.export)
-app.command(hidden=True)(runs.job)
-app.command(hidden=True)(runs.report)
-app.command(hidden=True)(runs.save)
+app.command()(study.verify)
 
 
 def main() -> None:
-    try:
+    with plain_errors():
         app(prog_name="mldan")
-    except UserError as error:
-        sys.exit(f"Error: {error}")
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            where = f" while writing {error.filename}" if error.filename else ""
-            sys.exit(
-                f"Error: the disk is full{where}. Finished work is safe: "
-                "free some space and repeat the command."
-            )
-        sys.exit(f"Error: {error}")

@@ -20,6 +20,6 @@ def add(
     config: Config = None,
 ) -> None:
     """Verify a local copy of a dataset, or of some of its domains, and take it in."""
-    from mldan.data import prepare
+    from mldan.datasets import prepare
 
     prepare.add(study_from(config), name, path.expanduser(), domain)

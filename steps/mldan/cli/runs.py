@@ -1,15 +1,12 @@
-"""The commands that train: `train`, `work`, and the one that Snakemake calls."""
+"""The commands that train: `train` and `work`."""
 
 import math
-import sys
 import time
 from typing import Annotated
 
 import typer
 
 from mldan.cli.options import Config, Preset, assignments, study_from
-
-StudyJson = Annotated[str, typer.Option("--study", help="The study's settings, as JSON.")]
 
 
 def train(
@@ -27,11 +24,10 @@ def train(
 ) -> None:
     """Train and score one run, preparing whatever it lacks. A finished run is reused."""
     from mldan.console import say
-    from mldan.jobs.worker import do_list, outcome
-    from mldan.machine import cpu_count
     from mldan.plan.planner import Plan
     from mldan.plan.study import Study, load_study
-    from mldan.store.results import Results
+    from mldan.records.results import Results
+    from mldan.records.schema import outcome
 
     of_run = assignments(changes)
     of_study = {key: of_run.pop(key) for key in list(of_run) if key in Study.model_fields}
@@ -41,7 +37,9 @@ def train(
     if run.dataset != dataset:
         say(f"The {study.preset} preset trains on {run.task} in place of {dataset} {task}.")
     if Results(study).is_pending(run):
-        do_list(plan, [run], [], cpu_count())
+        from mldan.stages.chain import work_through
+
+        work_through(plan, [run])
     else:
         say("This run is finished already. To repeat it, add: --set results_dir=EMPTY_FOLDER")
     record = Results(study).record(run)
@@ -65,48 +63,17 @@ def work(
 ) -> None:
     """Train chosen runs and their evaluations here, without Snakemake, DVC or a network."""
     deadline = math.inf if minutes is None else time.monotonic() + 60 * minutes
-    from mldan.jobs.worker import do_list
-    from mldan.machine import cpu_count
     from mldan.plan.planner import Plan
     from mldan.plan.selectors import select
-    from mldan.store.restore import restore_weights
-    from mldan.store.results import Results
+    from mldan.records.results import Results
+    from mldan.stages.chain import work_through
 
     plan = Plan(study_from(config, preset))
     runs = select(plan, selectors)
     evaluations = [e for run in runs for e in plan.evaluations_by_run.get(run, [])]
-    restore_weights(plan.study, evaluations)
-    in_time = do_list(plan, runs, evaluations, cpu_count(), deadline)
+    in_time = work_through(plan, runs, evaluations, deadline)
     results = Results(plan.study)
     done = sum(not results.is_pending(run) for run in runs)
     print(f"{done} of {len(runs)} runs are finished. Their records are in {results.root}.")
     if not in_time:
         print("The time is up. The same command goes on from where this one stopped.")
-
-
-def job(stage: str, name: str, study: StudyJson, threads: int = 1) -> None:
-    """Do one of the workflow's jobs."""
-    from mldan.jobs.schedule import Schedule
-    from mldan.jobs.worker import do_job
-    from mldan.plan.planner import Plan
-    from mldan.plan.study import Study
-
-    schedule = Schedule(Plan(Study.model_validate_json(study)))
-    do_job(schedule, schedule.job(stage, name), threads)
-
-
-def report(targets: list[str], study: StudyJson) -> None:
-    """Write the tables and figures of the workflow's targets."""
-    from mldan.jobs.closing import render
-    from mldan.plan.planner import Plan
-    from mldan.plan.study import Study
-
-    print(render(Plan(Study.model_validate_json(study)), targets), file=sys.stderr)
-
-
-def save(study: StudyJson) -> None:
-    """Record the data and the checkpoints in DVC."""
-    from mldan.plan.study import Study
-    from mldan.store.save import save_study
-
-    save_study(Study.model_validate_json(study))

@@ -1,4 +1,4 @@
-"""The commands about a whole study: `init` and `status`."""
+"""The commands about a whole study: `init`, `status` and `verify`."""
 
 import shlex
 from pathlib import Path
@@ -13,7 +13,7 @@ def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="It is made if need be.")],
 ) -> None:
     """Start a study: the workflow and its settings, with git and DVC set up."""
-    from mldan.store.template import init_study
+    from mldan.cli.template import init_study
 
     folder = folder.expanduser()
     for path in init_study(folder):
@@ -33,7 +33,18 @@ def status(
     config: Config = None,
 ) -> None:
     """Count the runs done, running, failed and to do, and estimate the time and disk left."""
-    from mldan.jobs.status import Status
-    from mldan.plan.planner import Plan
+    from mldan.cli.status import Status
 
-    print(Status(Plan(study_from(config, preset)), targets or ["all_tables"]).text())
+    print(Status(study_from(config, preset), targets or ["all_tables"]).text())
+
+
+def verify(
+    accept: Annotated[
+        bool, typer.Option("--accept", help="Take changed numbers as the new reference.")
+    ] = False,
+) -> None:
+    """After an edit of the code: find whose numbers changed, and let other records count again."""
+    from mldan.golden.verify import verify_code
+
+    if not verify_code(accept):
+        raise typer.Exit(1)

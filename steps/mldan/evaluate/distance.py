@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from mldan.models.network import Network
-from mldan.store.records import Confusion, DistanceResult, Neighbour
+from mldan.records.schema import Confusion, DistanceResult, Neighbour
 from mldan.train.compute import Compute
 from mldan.train.inputs import Inputs
 from mldan.train.predict import encoded

@@ -5,7 +5,7 @@ import torch
 
 from mldan.methods.affinity import affinities, similarities
 from mldan.models.network import Network
-from mldan.store.records import EmbeddingResult
+from mldan.records.schema import EmbeddingResult
 from mldan.train.compute import Compute
 from mldan.train.inputs import Inputs
 from mldan.train.predict import predict

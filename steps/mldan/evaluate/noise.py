@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from mldan.evaluate.scoring import accuracy
 from mldan.models.network import Network
 from mldan.plan.settings import NoiseSettings
-from mldan.store.records import NoiseLevel, NoiseResult
+from mldan.records.schema import NoiseLevel, NoiseResult
 from mldan.train.compute import Compute
 from mldan.train.inputs import Images
 from mldan.train.predict import encoded

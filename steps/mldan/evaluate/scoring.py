@@ -11,7 +11,7 @@ from torch import nn
 from mldan.evaluate.label_free import bnm, class_ami
 from mldan.methods.losses import information
 from mldan.plan.settings import TrainSettings
-from mldan.store.records import Checkpoint, Confusion, Scores
+from mldan.records.schema import Confusion, ScoredStep, Scores
 from mldan.train.inputs import Inputs
 from mldan.train.loop import Diverged, Trainer
 from mldan.train.predict import encoded, predict
@@ -81,7 +81,7 @@ def score(
     metric: str,
 ) -> Scores:
     history = [
-        Checkpoint(accuracy=accuracy(seen["predicted"], labels, metric), **seen)
+        ScoredStep(accuracy=accuracy(seen["predicted"], labels, metric), **seen)
         for seen in observations
     ]
     predicted = np.array(observations[-1]["predicted"])

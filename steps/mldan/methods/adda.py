@@ -8,7 +8,6 @@ import torch
 from mldan.methods.adda_settings import Settings
 from mldan.methods.base import Method, Update
 from mldan.methods.losses import (
-    classification,
     domain_loss,
 )
 from mldan.models.layers import discriminator, reverse_gradient
@@ -22,20 +21,15 @@ class ADDA(Method[Settings]):
         self.source_network = copy.deepcopy(self.network).requires_grad_(False)
         self.discriminator = discriminator(self.width, self.settings.hidden, norm=True)
 
-    @classmethod
-    def source_steps(cls, settings: Settings) -> int:
-        return int(settings.source_share * settings.steps)
-
     def prepare(self, step: int, feed: Feed, compute: Compute) -> None:
         if step == self.source_steps(self.settings):
             self.source_network.load_state_dict(self.network.state_dict())
 
     def step(self, feed: Feed, clock: Clock) -> Iterator[Update]:
-        source, labels = feed.source_batch()
         if clock.phase == 0:
-            yield Update({"classification": classification(self.network(source), labels)})
+            yield self.source_update(feed)
             return
-        fixed = self.source_network.eval().features(source)
+        fixed = self.source_network.eval().features(feed.source_batch()[0])
         moving = self.network.features(feed.target_batch())
         moving = reverse_gradient(moving, self.settings.reversal * clock.ramp())
         domain = domain_loss(self.discriminator(torch.cat([fixed, moving])))

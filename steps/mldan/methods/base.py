@@ -7,6 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import torch
 from torch import Tensor, nn
 
+from mldan.methods.losses import classification
 from mldan.models.layers import dense
 from mldan.models.network import Encoder, Network
 from mldan.plan.settings import TrainSettings, method_module
@@ -34,6 +35,9 @@ class Passed(NamedTuple):
     @property
     def source_logits(self) -> Tensor:
         return self.logits[: len(self.labels)]
+
+    def classification(self, smoothing: float = 0.0) -> dict[str, Tensor]:
+        return {"classification": classification(self.source_logits, self.labels, smoothing)}
 
     @property
     def target_logits(self) -> Tensor:
@@ -65,7 +69,7 @@ class Method(nn.Module, Generic[S]):
     @classmethod
     def source_steps(cls, settings: S) -> int:
         """How many of the steps train on the source alone, before the schedules start again."""
-        return 0
+        return int(getattr(settings, "source_share", 0) * settings.steps)
 
     @classmethod
     def per_class(cls, settings: S) -> int:
@@ -92,6 +96,11 @@ class Method(nn.Module, Generic[S]):
         if self.settings.batch_norm == "joint":
             return layers(torch.cat([source, target]))
         return torch.cat([layers(source), layers(target)])
+
+    def source_update(self, feed: Feed, smoothing: float = 0.0) -> Update:
+        """A step on the source alone."""
+        source, labels = feed.source_batch()
+        return Update({"classification": classification(self.network(source), labels, smoothing)})
 
     def pass_both(self, feed: Feed) -> Passed:
         source, labels = feed.source_batch()

@@ -7,9 +7,6 @@ from torch import Tensor, nn
 from mldan.methods.base import Method, Update
 from mldan.methods.dan_settings import Settings
 from mldan.methods.kernels import five_gaussians
-from mldan.methods.losses import (
-    classification,
-)
 from mldan.models.layers import dense
 from mldan.train.clock import Clock
 from mldan.train.feed import Feed
@@ -30,8 +27,6 @@ class DAN(Method[Settings]):
     def step(self, feed: Feed, clock: Clock) -> Iterator[Update]:
         passed = self.pass_both(feed)
         yield Update(
-            {
-                "classification": classification(passed.source_logits, passed.labels),
-                "mmd": self.settings.mmd_weight * linear_mmd(passed.features),
-            }
+            passed.classification()
+            | {"mmd": self.settings.mmd_weight * linear_mmd(passed.features)}
         )

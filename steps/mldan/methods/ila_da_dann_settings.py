@@ -4,10 +4,11 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from mldan.plan.settings import Share, TrainSettings
+from mldan.methods import dann_settings
+from mldan.plan.settings import Share
 
 
-class Settings(TrainSettings):
+class Settings(dann_settings.Settings):
     lr: PositiveFloat = 0.03
     nesterov: bool = False
     weight_decay: NonNegativeFloat = 5e-4
@@ -16,5 +17,4 @@ class Settings(TrainSettings):
     per_class: PositiveInt = 4  # m
     neighbours: PositiveInt = 5  # k
     kept_share: Annotated[float, Field(gt=0, le=1)] = 0.65  # mu
-    domain_weight: NonNegativeFloat = 1.0
     contrast_weight: NonNegativeFloat = 2.0  # lambda

@@ -9,7 +9,6 @@ from mldan.methods.base import Method, Update
 from mldan.methods.jan_settings import Settings
 from mldan.methods.kernels import five_gaussians
 from mldan.methods.losses import (
-    classification,
     squared_distances,
 )
 from mldan.models.layers import dense
@@ -37,9 +36,4 @@ class JAN(Method[Settings]):
     def step(self, feed: Feed, clock: Clock) -> Iterator[Update]:
         passed = self.pass_both(feed)
         discrepancy = joint_mmd(passed.features, passed.logits.softmax(1))
-        yield Update(
-            {
-                "classification": classification(passed.source_logits, passed.labels),
-                "mmd": self.settings.mmd_weight * discrepancy,
-            }
-        )
+        yield Update(passed.classification() | {"mmd": self.settings.mmd_weight * discrepancy})

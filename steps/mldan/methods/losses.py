@@ -23,8 +23,8 @@ def in_fp32(function: Function) -> Function:
     return cast(Function, wrapper)
 
 
-def classification(logits: Tensor, labels: Tensor) -> Tensor:
-    return F.cross_entropy(logits.float(), labels)
+def classification(logits: Tensor, labels: Tensor, smoothing: float = 0.0) -> Tensor:
+    return F.cross_entropy(logits.float(), labels, label_smoothing=smoothing)
 
 
 def entropy(logits: Tensor) -> Tensor:

@@ -7,7 +7,6 @@ from torch import Tensor, nn
 
 from mldan.methods.base import Method, Update
 from mldan.methods.losses import (
-    classification,
     domain_loss,
 )
 from mldan.methods.mada_settings import Settings
@@ -48,9 +47,4 @@ class MADA(Method[Settings]):
         shares = passed.logits.detach().softmax(1).T.to(features.dtype).contiguous()
         # The sum over discriminators, not their mean.
         domain = feed.classes * domain_loss(self.discriminators(shares[:, :, None] * features))
-        yield Update(
-            {
-                "classification": classification(passed.source_logits, passed.labels),
-                "domain": self.settings.domain_weight * domain,
-            }
-        )
+        yield Update(passed.classification() | {"domain": self.settings.domain_weight * domain})

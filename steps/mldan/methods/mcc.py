@@ -7,7 +7,6 @@ from torch import Tensor
 
 from mldan.methods.base import Method, Update
 from mldan.methods.losses import (
-    classification,
     entropy,
     in_fp32,
 )
@@ -30,8 +29,5 @@ class MCC(Method[Settings]):
         passed = self.pass_both(feed)
         confusion = class_confusion(passed.target_logits / self.settings.temperature)
         yield Update(
-            {
-                "classification": classification(passed.source_logits, passed.labels),
-                "confusion": self.settings.confusion_weight * confusion,
-            }
+            passed.classification() | {"confusion": self.settings.confusion_weight * confusion}
         )

@@ -5,9 +5,6 @@ from collections.abc import Iterator
 from torch import Tensor, nn
 
 from mldan.methods.base import Method, Update
-from mldan.methods.losses import (
-    classification,
-)
 from mldan.methods.mdd_settings import Settings
 from mldan.models.layers import dense, initialised, reverse_gradient
 from mldan.models.network import Encoder, Network
@@ -43,9 +40,4 @@ class MDD(Method[Settings]):
             reverse_gradient(passed.features, settings.reversal * clock.ramp())
         )
         disparity = margin_disparity(passed.logits, auxiliary, settings.disparity_margin)
-        yield Update(
-            {
-                "classification": classification(passed.source_logits, passed.labels),
-                "disparity": settings.disparity_weight * disparity,
-            }
-        )
+        yield Update(passed.classification() | {"disparity": settings.disparity_weight * disparity})

@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from mldan.methods.base import Method, Update
+from mldan.methods.losses import classification
 from mldan.methods.neighbours_settings import Settings
 from mldan.models.network import Network
 from mldan.train.clock import Clock
@@ -104,10 +105,6 @@ class Neighbours(Method[Settings]):
         self.register_buffer("link_weights", torch.zeros(shape))
         self.register_buffer("shift", torch.zeros(()))
 
-    @classmethod
-    def source_steps(cls, settings: Settings) -> int:
-        return int(settings.source_share * settings.steps)
-
     def prepare(self, step: int, feed: Feed, compute: Compute) -> None:
         settings, start = self.settings, self.source_steps(self.settings)
         if step == start:
@@ -121,24 +118,16 @@ class Neighbours(Method[Settings]):
             self.pseudo_labels.copy_(rebalanced(agreed, balance, settings.sharpness))
 
     def step(self, feed: Feed, clock: Clock) -> Iterator[Update]:
+        smoothing, weight = self.settings.smoothing, self.settings.pseudo_label_weight
         if clock.phase == 0:
-            source, labels = feed.source_batch()
-            yield Update({"classification": self._fit(self.network(source), labels)})
+            yield self.source_update(feed, smoothing)
             return
-        passed = self.pass_both(feed)
-        guessed = self._fit(passed.target_logits, self.pseudo_labels[feed.target_indices()])
-        yield Update(
-            {
-                "classification": self._fit(passed.source_logits, passed.labels),
-                "pseudo_labels": self.settings.pseudo_label_weight * guessed,
-            }
-        )
+        passed, guesses = self.pass_both(feed), self.pseudo_labels[feed.target_indices()]
+        guessed = classification(passed.target_logits, guesses, smoothing)
+        yield Update(passed.classification(smoothing) | {"pseudo_labels": weight * guessed})
 
     def trace(self) -> dict[str, Any]:
         return {"shift": round(self.shift.item(), 3)}
-
-    def _fit(self, logits: Tensor, labels: Tensor) -> Tensor:
-        return F.cross_entropy(logits.float(), labels, label_smoothing=self.settings.smoothing)
 
     def _link(self, feed: Feed, compute: Compute) -> None:
         """A large target is split at random into parts, each with a graph of its own."""

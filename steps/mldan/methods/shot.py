@@ -45,10 +45,6 @@ class SHOT(Method[Settings]):
     def build_heads(self, feed: Feed) -> None:
         self.register_buffer("pseudo_labels", torch.zeros(len(feed.target), dtype=torch.long))
 
-    @classmethod
-    def source_steps(cls, settings: Settings) -> int:
-        return int(settings.source_share * settings.steps)
-
     def prepare(self, step: int, feed: Feed, compute: Compute) -> None:
         settings, start = self.settings, self.source_steps(self.settings)
         # Never more often than once in a pass over the target.
@@ -62,11 +58,7 @@ class SHOT(Method[Settings]):
     def step(self, feed: Feed, clock: Clock) -> Iterator[Update]:
         settings, network = self.settings, self.network
         if clock.phase == 0:
-            source, labels = feed.source_batch()
-            loss = F.cross_entropy(
-                network(source).float(), labels, label_smoothing=settings.smoothing
-            )
-            yield Update({"classification": loss})
+            yield self.source_update(feed, settings.smoothing)
             return
         logits = network(feed.target_batch())
         fit = classification(logits, self.pseudo_labels[feed.target_indices()])

@@ -3,9 +3,6 @@
 from collections.abc import Iterator
 
 from mldan.methods.base import Method, Update
-from mldan.methods.losses import (
-    classification,
-)
 from mldan.methods.source_only_settings import Settings
 from mldan.train.clock import Clock
 from mldan.train.feed import Feed
@@ -13,5 +10,4 @@ from mldan.train.feed import Feed
 
 class SourceOnly(Method[Settings]):
     def step(self, feed: Feed, clock: Clock) -> Iterator[Update]:
-        source, labels = feed.source_batch()
-        yield Update({"classification": classification(self.network(source), labels)})
+        yield self.source_update(feed)

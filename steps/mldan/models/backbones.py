@@ -1,4 +1,4 @@
-"""The encoders that are trained: a ResNet, a small digit network, or an adapter."""
+"""Every encoder: a pretrained backbone, a small digit network, or an adapter over features."""
 
 from collections.abc import Mapping
 
@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from mldan.models.layers import dense
 from mldan.models.network import Encoder
 from mldan.models.resnets import resnet
+from mldan.plan.settings import RESNETS
 
 
 def adapter(inputs: int, width: int) -> Encoder:
@@ -46,6 +47,12 @@ def dtn() -> Encoder:
     return Encoder(nn.Sequential(*layers, nn.Flatten(), top), 512)
 
 
-def trainable(name: str, weights: Mapping[str, Tensor] | None) -> Encoder:
-    small = {"lenet": lenet, "dtn": dtn}
-    return small[name]() if name in small else resnet(name, weights)
+def build_backbone(name: str, size: int, weights: Mapping[str, Tensor] | None = None) -> Encoder:
+    """A backbone up to its pooled feature: with pretrained `weights`, or ready for others."""
+    if name in (small := {"lenet": lenet, "dtn": dtn}):
+        return small[name]()
+    if name in RESNETS:  # So that the papers' runs need no timm.
+        return resnet(name, weights)
+    from mldan.models.timm_models import timm_encoder
+
+    return timm_encoder(name, size, weights)

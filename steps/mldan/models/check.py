@@ -1,4 +1,4 @@
-"""Three ways to tell that a ResNet really is pretrained."""
+"""Two ways to tell that a ResNet really is pretrained."""
 
 from collections.abc import Mapping
 
@@ -9,7 +9,6 @@ from torch.nn import functional as F
 
 from mldan.errors import UserError
 from mldan.models.network import Encoder
-from mldan.models.resnets import resnet
 
 # The first ImageNet logits for `fixed_input`, from timm's own implementation of each network.
 EXPECTED_LOGITS = {
@@ -25,27 +24,6 @@ def fixed_input() -> Tensor:
     return (
         torch.sin(torch.arange(3 * 224 * 224, dtype=torch.float64) / 7).float().view(1, 3, 224, 224)
     )
-
-
-def check_tensors(name: str, weights: Mapping[str, Tensor]) -> int:
-    """Every tensor of the network is in the file, and the file has no others. Returns how many."""
-
-    def shapes(tensors: Mapping[str, Tensor]) -> dict[str, torch.Size]:
-        return {k: v.shape for k, v in tensors.items() if k[:3] != "fc." and "num_batches" not in k}
-
-    with torch.device("meta"):
-        wanted, given = shapes(resnet(name).body.state_dict()), shapes(weights)
-    faults = {
-        "missing": [key for key in wanted if key not in given],
-        "unexpected": [key for key in given if key not in wanted],
-        "of the wrong shape": [key for key in wanted if given.get(key, wanted[key]) != wanted[key]],
-        "not finite": [key for key in given if not weights[key].isfinite().all()],
-    }
-    if found := [
-        f"{len(keys)} {fault} (such as {keys[0]})" for fault, keys in faults.items() if keys
-    ]:
-        raise UserError(f"these are not weights of {name}. Tensors: {'; '.join(found)}.")
-    return len(wanted)
 
 
 @torch.no_grad()

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
+from mldan.errors import UserError
 from mldan.models.network import Encoder
 
 
@@ -18,6 +19,7 @@ def resnet(name: str, weights: Mapping[str, Tensor] | None = None) -> Encoder:
         body = torchvision.models.get_model(name)
     width, body.fc = body.fc.in_features, nn.Identity()
     if weights:
+        _check_tensors(name, body, weights)
         body.to_empty(device="cpu")
         counters = {key: torch.tensor(0) for key in body.state_dict() if "num_batches" in key}
         body.load_state_dict(counters | {k: v for k, v in weights.items() if k[:3] != "fc."})
@@ -33,3 +35,22 @@ def frozen(encoder: Encoder) -> Encoder:
                 setattr(parent, conv_name, fuse_conv_bn_eval(conv, norm))
                 setattr(parent, norm_name, nn.Identity())
     return encoder.requires_grad_(False)
+
+
+def _check_tensors(name: str, body: nn.Module, weights: Mapping[str, Tensor]) -> None:
+    """Every tensor of the network is in the file, and the file has no others."""
+
+    def shapes(tensors: Mapping[str, Tensor]) -> dict[str, torch.Size]:
+        return {k: v.shape for k, v in tensors.items() if k[:3] != "fc." and "num_batches" not in k}
+
+    wanted, given = shapes(body.state_dict()), shapes(weights)
+    faults = {
+        "missing": [key for key in wanted if key not in given],
+        "unexpected": [key for key in given if key not in wanted],
+        "of the wrong shape": [key for key in wanted if given.get(key, wanted[key]) != wanted[key]],
+        "not finite": [key for key in given if not weights[key].isfinite().all()],
+    }
+    if found := [
+        f"{len(keys)} {fault} (such as {keys[0]})" for fault, keys in faults.items() if keys
+    ]:
+        raise UserError(f"these are not weights of {name}. Tensors: {'; '.join(found)}.")

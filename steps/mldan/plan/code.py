@@ -1,7 +1,7 @@
 """A digest of the code that a number depends on.
 
-It is taken from syntax trees, so comments, docstrings, formatting and Python's version leave it
-unchanged.
+It is taken from syntax trees, less what cannot change a number: comments, docstrings, formatting,
+type annotations and the words of messages. Python's version leaves it unchanged.
 """
 
 import ast
@@ -9,14 +9,28 @@ import hashlib
 import json
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 PACKAGE = Path(__file__).parents[1]
-# Imports of anything else are plumbing: paths, locks, messages, and settings, which are
-# identified by their values.
-NUMERICAL = ("mldan.models.", "mldan.methods.", "mldan.train.", "mldan.evaluate.")
-# Resuming gives the numbers of an unbroken run.
-NOT_NUMERICAL = ("mldan.train.resume",)
+GPU_ONLY = "mldan.train.gpu"
+# The stages are handed it, so no import leads there.
+LOADER = "mldan.train.loader"
+# Every other module of ours counts, once numerical code imports it.
+PLUMBING = (
+    *("mldan.console", "mldan.errors", "mldan.files", "mldan.machine", "mldan.cache"),
+    # Settings and data are identified by their values.
+    *("mldan.plan", "mldan.datasets.manifest", "mldan.records"),
+    # Resuming gives the numbers of an unbroken run.
+    *("mldan.train.resume", "mldan.models.tensor_files", "mldan.stages.provenance", GPU_ONLY),
+)
+TYPES_ONLY = ("annotation", "returns")
+
+
+class Module(NamedTuple):
+    digest: str
+    imports: list[str]
+    # Attributes and strings, which is how code names a setting.
+    words: set[str]
 
 
 def short_hash(value: Any, length: int = 8) -> str:
@@ -24,16 +38,24 @@ def short_hash(value: Any, length: int = 8) -> str:
 
 
 @cache
-def digest(*modules: str) -> str:
-    """The digest of these modules and of the numerical modules that they import."""
-    found: dict[str, str] = {}
-    waiting = list(modules)
+def digest(*roots: str, without: tuple[str, ...] = ()) -> str:
+    """Of these modules and of the numerical modules that they import."""
+    return short_hash({name: module.digest for name, module in _reached(roots, without).items()})
+
+
+@cache
+def words(*roots: str) -> set[str]:
+    return set().union(*(module.words for module in _reached(roots).values()))
+
+
+def _reached(roots: tuple[str, ...], without: tuple[str, ...] = ()) -> dict[str, Module]:
+    found: dict[str, Module] = {}
+    waiting = list(roots)
     while waiting:
-        module = waiting.pop()
-        if module not in found:
-            found[module], imports = _read(module)
-            waiting += imports
-    return short_hash(found)
+        if (name := waiting.pop()) not in found and name not in without:
+            found[name] = _read(name)
+            waiting += found[name].imports
+    return found
 
 
 def _file(module: str) -> Path:
@@ -41,42 +63,65 @@ def _file(module: str) -> Path:
 
 
 @cache
-def _read(module: str) -> tuple[str, list[str]]:
-    tree = ast.parse(_file(module).read_bytes())
-    names = []
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            base = ".".join(module.split(".")[: -node.level]) if node.level else ""
-            base = ".".join(filter(None, [base, node.module]))
-            names += [base, *(f"{base}.{alias.name}" for alias in node.names)]
-    return short_hash(_plain(tree), 64), [name for name in names if _counts(name)]
+def _read(name: str) -> Module:
+    reader = _Reader(name)
+    body = reader.plain(ast.parse(_file(name).read_bytes()).body)
+    used = {alias: origin for alias, origin in reader.imports.items() if alias in reader.names}
+    candidates = {each for origin in used.values() for each in (origin, origin.rpartition(".")[0])}
+    ours = [each for each in candidates if each.startswith("mldan.") and _file(each).exists()]
+    numerical = [each for each in ours if not each.startswith(PLUMBING)]
+    return Module(short_hash([body, used], 64), numerical, reader.words)
 
 
-def _counts(module: str) -> bool:
-    return (
-        module.startswith(NUMERICAL)
-        and module not in NOT_NUMERICAL
-        and not module.endswith("_settings")
-        and _file(module).exists()
-    )
+class _Reader:
+    """Turns a tree into plain values, and notes the names in it on the way."""
 
+    def __init__(self, module: str) -> None:
+        self.module = module
+        self.imports: dict[str, str] = {}
+        self.names: set[str] = set()
+        self.words: set[str] = set()
 
-def _plain(node: Any) -> Any:
-    if isinstance(node, list):
-        return [_plain(child) for child in node if not _is_docstring(child)]
-    if isinstance(node, ast.Constant):
-        return repr(node.value)
-    if isinstance(node, ast.JoinedStr):
-        # Python 3.12 puts empty pieces into f-strings, and 3.11 does not.
-        return ["f", [part for part in _plain(node.values) if part != "''"]]
-    if isinstance(node, ast.AST):
+    def plain(self, node: Any) -> Any:
+        match node:
+            case list():
+                return [plain for child in node if (plain := self.plain(child)) != []]
+            case ast.Name(name):
+                self.names.add(name)
+                return name
+            case ast.Constant(value):
+                self.words.add(str(value))
+                return repr(value)
+            case ast.Attribute(attr=word):
+                self.words.add(word)
+            case ast.Expr(ast.Constant() | ast.Call(ast.Name("say"))) | ast.Pass():
+                return []
+            case ast.Raise(ast.Call(kind)):
+                return ["raise", self.plain(kind)]
+            case ast.ClassDef(bases=[ast.Name("Exception")]):
+                return []
+            case ast.AnnAssign() if self.module.endswith("_settings"):
+                return []
+            case ast.Import(aliases) | ast.ImportFrom(names=aliases):
+                self._note_imports(node, aliases)
+                return []
+            case ast.JoinedStr(parts):
+                # Python 3.12 puts empty pieces into f-strings, and 3.11 does not.
+                return ["f", [part for part in self.plain(parts) if part != "''"]]
+        if not isinstance(node, ast.AST):
+            return node
         # Newer Pythons add fields, which are empty in code that older ones can read.
-        fields = {name: _plain(value) for name, value in ast.iter_fields(node)}
+        fields = {k: self.plain(v) for k, v in ast.iter_fields(node) if k not in TYPES_ONLY}
         return [type(node).__name__, {k: v for k, v in fields.items() if v not in (None, [])}]
-    return node
 
-
-def _is_docstring(node: Any) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    def _note_imports(self, node: ast.AST, aliases: list[ast.alias]) -> None:
+        base = []
+        if isinstance(node, ast.ImportFrom):
+            base = self.module.split(".")[: -node.level] if node.level else []
+            base += filter(None, [node.module])
+        for alias in aliases:
+            origin = ".".join([*base, alias.name])
+            name = alias.asname or alias.name
+            self.imports[name] = origin
+            if "." in name or name == "*":
+                self.names.add(name)  # Its uses cannot be told by name.

@@ -1,6 +1,6 @@
 """From a study's settings and its tables to the runs that fill them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,8 +10,7 @@ from mldan.plan.presets import load_preset
 from mldan.plan.pretrained import weights_digest
 from mldan.plan.runs import Evaluation, Run
 from mldan.plan.settings import (
-    DIGIT_NETWORKS,
-    Backbone,
+    RESNETS,
     NoiseSettings,
     method_names,
     method_settings,
@@ -45,12 +44,9 @@ class Plan:
     ) -> Run:
         """Later wins: the method's recipe, the preset, the study's `set`, then `changes`."""
         model = method_settings(method)
-        shared: dict[str, Any] = {}
-        for override in self.preset.overrides:
-            if override.matches(dataset, task, method):
-                shared |= override.set
+        shared = self.preset.settings(dataset, task, method) | self.study.set
         # Settings made for all runs apply to the methods that have them.
-        values = {k: v for k, v in (shared | self.study.set).items() if k in model.model_fields}
+        values = {k: v for k, v in shared.items() if k in model.model_fields}
         settings = parse(model, {**values, **changes}, f"Settings of {method} on {dataset}")
         pretrained = weights_digest(self.study, settings.backbone)
         run = Run(dataset, task, method, seed, settings, pretrained)
@@ -80,6 +76,13 @@ class Plan:
                 targets.setdefault(target, []).append(table)
         return targets
 
+    def tables_of(self, targets: Sequence[str]) -> list[Table]:
+        """`table:NAME` stands for one table, whatever its targets."""
+        known = self.targets | {f"table:{name}": [table] for name, table in self.tables.items()}
+        for target in set(targets) - known.keys():
+            raise UserError(unknown("target", target, self.targets))
+        return list({table.name: table for target in targets for table in known[target]}.values())
+
     @cached_property
     def evaluations_by_run(self) -> dict[Run, list[Evaluation]]:
         """The runs whose weights are kept, and why."""
@@ -91,11 +94,10 @@ class Plan:
     def _check_names(self) -> None:
         settings = {key for name in method_names() for key in method_settings(name).model_fields}
         overrides = self.preset.overrides
-        pretrained = set(Backbone.__args__) - set(DIGIT_NETWORKS)  # type: ignore[attr-defined]
         checks: list[tuple[str, Iterable[str], Iterable[str]]] = [
             ("setting", [*self.study.set, *(key for o in overrides for key in o.set)], settings),
             ("method", [name for o in overrides for name in o.method or ()], method_names()),
-            ("backbone", self.study.weights, pretrained),
+            ("backbone", self.study.weights, RESNETS),
             (
                 "dataset",
                 [*(self.study.datasets or ()), *(d for o in overrides for d in o.dataset or ())],
@@ -152,7 +154,7 @@ class Plan:
         def row_runs(row: RowSpec) -> tuple[Run, ...]:
             return tuple(
                 self.run(dataset, task, row.method, seed, spec.set | row.set)
-                for dataset, task in (() if column.left_out else column.tasks)
+                for dataset, task in column.tasks
                 for seed in seeds
             )
 
@@ -168,9 +170,14 @@ class Plan:
         return Cell(row, column, runs, tuple(evaluations))
 
 
-def runs_of(tables: Iterable[Table]) -> list[Run]:
-    return list(dict.fromkeys(run for t in tables for cell in t.cells for run in cell.runs))
+def _cells(tables: Iterable[Table], wanted: bool) -> list[Cell]:
+    return [cell for t in tables for cell in t.cells if not (wanted and cell.column.left_out)]
 
 
-def evaluations_of(tables: Iterable[Table]) -> list[Evaluation]:
-    return list(dict.fromkeys(e for t in tables for cell in t.cells for e in cell.evaluations))
+def runs_of(tables: Iterable[Table], wanted: bool = False) -> list[Run]:
+    """With `wanted`, less those that `datasets=` leaves out."""
+    return list(dict.fromkeys(run for cell in _cells(tables, wanted) for run in cell.runs))
+
+
+def evaluations_of(tables: Iterable[Table], wanted: bool = False) -> list[Evaluation]:
+    return list(dict.fromkeys(e for cell in _cells(tables, wanted) for e in cell.evaluations))

@@ -1,11 +1,12 @@
 """A preset: the settings that turn one workflow into a demo, a CPU study or the reproduction."""
 
+from pathlib import Path
 from typing import Any
 
-from pydantic import PositiveInt
+from pydantic import BaseModel, PositiveInt
 
 from mldan.errors import UserError
-from mldan.plan.strict import Strict, parse, read_yaml, unknown
+from mldan.plan.strict import Strict, parse, read_yaml, unknown, yaml_files
 from mldan.plan.study import Names, Seeds, config_dir
 
 
@@ -29,11 +30,36 @@ class Preset(Strict):
     # For each benchmark, the demo domain that stands in for each of its domains.
     stand_ins: dict[str, dict[str, str]] = {}
     noise: dict[str, Any] = {}
-    overrides: list[Override]
+    overrides: list[Override] = []
+
+    def settings(self, dataset: str, task: str, method: str) -> dict[str, Any]:
+        matching = (o.set for o in self.overrides if o.matches(dataset, task, method))
+        return {key: value for values in matching for key, value in values.items()}
 
 
-def load_preset(name: str) -> Preset:
-    files = {path.stem: path for path in sorted((config_dir() / "presets").glob("*.yaml"))}
+def load_preset(name: str, config: Path | None = None) -> Preset:
+    folder = (config or config_dir()) / "presets"
+    if name not in (names := [path.stem for path in yaml_files(folder)]):
+        raise UserError(unknown("preset", name, names))
+    return parse(Preset, _with_bases(folder, name), folder / f"{name}.yaml")
+
+
+def _with_bases(folder: Path, name: str, within: tuple[str, ...] = ()) -> dict[str, Any]:
+    """A preset's keys over those of the files that it `extends`. Their overrides come first."""
+    files = {f"{part}{p.stem}": p for part in ("", "parts/") for p in yaml_files(folder / part)}
+    if name in within:
+        raise UserError(f"{files[name]} extends itself, by way of {', '.join(within)}.")
     if name not in files:
-        raise UserError(unknown("preset", name, files))
-    return parse(Preset, read_yaml(files[name]), files[name])
+        raise UserError(f"{files[within[-1]]}: {unknown('preset', name, files)}")
+    own = parse(_Layer, read_yaml(files[name]), files[name])
+    values: dict[str, Any] = {}
+    overrides: list[Any] = []
+    for base in own.extends:
+        values |= _with_bases(folder, base, (*within, name))
+        overrides += values["overrides"]
+    return values | (own.model_extra or {}) | {"overrides": overrides + own.overrides}
+
+
+class _Layer(BaseModel, extra="allow"):
+    extends: Names = ()
+    overrides: list[Override] = []

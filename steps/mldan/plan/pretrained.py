@@ -1,10 +1,10 @@
-"""The pretrained weights that the papers used: torchvision's ImageNet V1 models."""
+"""Pinned weights: the papers' (torchvision's ImageNet V1 models), and `adapt`'s default."""
 
 from functools import cache
 from typing import NamedTuple
 
-from mldan.checksums import file_digest
 from mldan.errors import UserError
+from mldan.files import file_digest
 from mldan.plan.settings import DIGIT_NETWORKS
 from mldan.plan.study import Study
 
@@ -25,6 +25,11 @@ PINS = {
         "timm/resnet50.tv_in1k",
         "78f3ecfdb38e06d9b8397f662e7ab8fee96026fa",
         "5d061a3c593d795bfe682d9b152bafbcf550579873492def3515b46db1189888",
+    ),
+    "vit_small_patch14_dinov2.lvd142m": Pin(
+        "timm/vit_small_patch14_dinov2.lvd142m",
+        "4610ca143709d58a633b6397a74412c2c3842454",
+        "04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081",
     ),
 }
 

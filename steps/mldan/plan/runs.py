@@ -1,13 +1,37 @@
 """What can be computed: a run, or an evaluation of a run's weights."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Literal
+from functools import cache, cached_property
+from typing import Any, Literal, get_args
 
 from mldan.plan import code
-from mldan.plan.settings import NoiseSettings, TrainSettings, method_module
+from mldan.plan.ledger import ledger
+from mldan.plan.settings import NoiseSettings, TrainSettings, method_module, method_settings
 
 EvaluationKind = Literal["noise", "distance", "embedding"]
+Mode = Literal["frozen", "fine-tuned", "from-scratch"]
+
+
+def _modules(method: str) -> tuple[str, ...]:
+    own = method_module(method)
+    return "mldan.stages.train", code.LOADER, own, f"{own}_settings"
+
+
+def run_digest(method: str) -> str:
+    return code.digest(*_modules(method))
+
+
+def evaluation_digest(kind: EvaluationKind) -> str:
+    others = (f"mldan.evaluate.{other}" for other in get_args(EvaluationKind) if other != kind)
+    return code.digest("mldan.stages.evaluate", code.LOADER, without=tuple(others))
+
+
+@cache
+def unused_settings(method: str) -> dict[str, Any]:
+    """The defaults of the settings that no code of this method's runs names."""
+    # `hidden` has been part of every run's name from the start, though some methods ignore it.
+    named, fields = code.words(*_modules(method)) | {"hidden"}, method_settings(method).model_fields
+    return {key: field.default for key, field in fields.items() if key not in named}
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,20 +50,28 @@ class Run:
         source, target = self.task.split("-")
         return source, target
 
+    @property
+    def mode(self) -> Mode:
+        if self.settings.frozen:
+            return "frozen"
+        return "fine-tuned" if self.pretrained else "from-scratch"
+
+    @property
+    def subject(self) -> str:
+        """What golden runs vouch for at once."""
+        return f"{self.method} {self.mode}"
+
     @cached_property
     def settings_digest(self) -> str:
-        return code.short_hash([self.settings.model_dump(mode="json"), self.pretrained])
+        """Less the settings whose value does nothing, so that adding one renames no run."""
+        idle = unused_settings(self.method) | ledger().neutral.get(self.method, {})
+        values = self.settings.model_dump(mode="json").items()
+        kept = {key: value for key, value in values if key not in idle or idle[key] != value}
+        return code.short_hash([kept, self.pretrained])
 
     @property
     def code_digest(self) -> str:
-        return code.digest(
-            method_module(self.method),
-            "mldan.models.backbones",
-            "mldan.train.loop",
-            "mldan.train.inputs",
-            "mldan.evaluate.scoring",
-            "mldan.data.pixels",
-        )
+        return run_digest(self.method)
 
     @property
     def name(self) -> str:
@@ -58,8 +90,12 @@ class Evaluation:
     reference: Run | None = None
 
     @property
+    def subject(self) -> str:
+        return f"{self.kind} {self.run.mode}"
+
+    @property
     def code_digest(self) -> str:
-        return code.digest(f"mldan.evaluate.{self.kind}")
+        return evaluation_digest(self.kind)
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -20,7 +20,8 @@ def select(plan: Plan, selectors: Iterable[str]) -> list[Run]:
             for table in plan.tables.values()
             for cell in table.cells
             for run in cell.runs
-            if all(
+            if not cell.column.left_out
+            and all(
                 fnmatchcase(part.casefold(), pattern.strip())
                 for part, pattern in zip(
                     (table.name, cell.row.label, run.task, str(run.seed)), patterns, strict=False

@@ -19,6 +19,7 @@ from mldan.plan.strict import Strict, unknown
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 Backbone = Literal["resnet18", "resnet50", "resnet101", "lenet", "dtn"]
+RESNETS = ("resnet18", "resnet50", "resnet101")
 # The small digit networks are trained from scratch, on images of one size.
 DIGIT_NETWORKS = {"lenet": 28, "dtn": 32}
 

@@ -52,3 +52,7 @@ def read_yaml(path: Path) -> Any:
         return yaml.load(path.read_bytes(), Loader=yaml.CSafeLoader)
     except yaml.YAMLError as error:
         raise UserError(f"{path} is not valid YAML: {error}") from None
+
+
+def yaml_files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("*.yaml"))

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from mldan.plan.runs import Evaluation, Run
-from mldan.plan.strict import Strict, parse, read_yaml
+from mldan.plan.strict import Strict, parse, read_yaml, yaml_files
 from mldan.plan.study import Names, Selection, config_dir
 
 Kind = Literal["accuracy", "noise", "distance", "embedding", "per-class", "curves"]
@@ -61,7 +61,7 @@ class Column:
     # (dataset, task) as trained: in the demo, those of the stand-ins.
     tasks: tuple[tuple[str, str], ...]
     selection: Selection
-    # The benchmarks that `datasets=` leaves out. If there are any, the column has no runs.
+    # The benchmarks that `datasets=` leaves out. If there are any, nothing is trained for it.
     left_out: tuple[str, ...] = ()
 
 
@@ -85,5 +85,5 @@ class Table:
 
 
 def load_table_specs() -> dict[str, TableSpec]:
-    files = sorted((config_dir() / "tables").glob("*.yaml"))
+    files = yaml_files(config_dir() / "tables")
     return {path.stem: parse(TableSpec, read_yaml(path), path) for path in files}

@@ -8,10 +8,9 @@ import torch
 
 from mldan.errors import UserError
 from mldan.plan.settings import TrainSettings
+from mldan.train import gpu
 from mldan.train.compute import Compute
 
-# Compiling a ResNet takes about a minute when cold, which a short run does not win back.
-STEPS_THAT_REPAY_COMPILING = 2000
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
@@ -25,7 +24,7 @@ def choose_device(wanted: str) -> torch.device:
 def has_bf16(device: torch.device) -> bool:
     """Emulated bf16 is slower than fp32, so only real hardware support counts."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return gpu.has_bf16()
     return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
 
 
@@ -33,9 +32,7 @@ def choose_compute(wanted: str, settings: TrainSettings) -> Compute:
     device = choose_device(wanted)
     bf16 = has_bf16(device) if settings.precision == "auto" else settings.precision == "bf16"
     on_gpu = device.type == "cuda"
-    large = not settings.frozen and settings.crop > 64
-    long = settings.steps >= STEPS_THAT_REPAY_COMPILING
-    return Compute(device, bf16, graphs=on_gpu, compile=on_gpu and large and long)
+    return Compute(device, bf16, graphs=on_gpu, compile=on_gpu and gpu.repays_compiling(settings))
 
 
 def device_name(device: torch.device) -> str:
@@ -46,9 +43,7 @@ def device_name(device: torch.device) -> str:
 
 @cache
 def _tune_process() -> None:
-    torch.backends.cudnn.benchmark = True
-    # fp32 must mean fp32: the noise test's probe is below what TF32 resolves.
-    torch.backends.cudnn.allow_tf32 = False
+    gpu.tune()
     if platform.libc_ver()[0] == "glibc":
         # Otherwise every large activation is mapped afresh, and its pages fault in on each step.
         libc = ctypes.CDLL(None)

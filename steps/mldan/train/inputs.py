@@ -6,23 +6,32 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from mldan.plan.settings import DIGIT_NETWORKS, TrainSettings
+from mldan.train import gpu
 from mldan.train.augment import augmented, centre_crop
-from mldan.train.compute import Compute
 
-# Of the card's free memory. The rest is for the other domain and for activations.
-RESIDENT_SHARE = 0.6
-
-
-class Normalisation(NamedTuple):
-    mean: Sequence[float]
-    std: Sequence[float]
+# A CPU is fastest while a batch's activations stay in its cache.
+INFERENCE_PIXELS = 8 * 224 * 224
 
 
-IMAGENET = Normalisation((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
-DIGITS = Normalisation((0.5, 0.5, 0.5), (0.5, 0.5, 0.5))
+class View(NamedTuple):
+    """How stored pixels are shown to a backbone. The defaults are ImageNet's."""
+
+    crop: int
+    mean: Sequence[float] = (0.485, 0.456, 0.406)
+    std: Sequence[float] = (0.229, 0.224, 0.225)
+
+    @classmethod
+    def of(cls, settings: TrainSettings) -> "View":
+        halves = (0.5, 0.5, 0.5)
+        digits = settings.backbone in DIGIT_NETWORKS
+        return cls(settings.crop, halves, halves) if digits else cls(settings.crop)
+
+    def inference_batch(self, device: torch.device) -> int:
+        pixels = gpu.INFERENCE_PIXELS if device.type == "cuda" else INFERENCE_PIXELS
+        return max(4, pixels // self.crop**2)
 
 
 class Inputs:
@@ -34,8 +43,8 @@ class Inputs:
         self.device = device
         with warnings.catch_warnings(action="ignore"):  # a read-only map, and never written
             self.rows = torch.from_numpy(rows)
-        if device.type == "cuda" and rows.nbytes < RESIDENT_SHARE * torch.cuda.mem_get_info()[0]:
-            self.rows = self.rows.to(device)
+        if device.type == "cuda":
+            self.rows = gpu.resident_if_it_fits(self.rows, device)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -64,20 +73,13 @@ class Images(Inputs):
     """(N, H, W, 3) bytes, served as normalised channels-last batches."""
 
     def __init__(
-        self,
-        rows: np.ndarray,
-        device: torch.device,
-        settings: TrainSettings,
-        normalisation: Normalisation | None = None,
+        self, rows: np.ndarray, device: torch.device, view: View, augment: str = "none"
     ) -> None:
         super().__init__(rows, device)
-        self.crop, self.augment = settings.crop, settings.augment
-        default = DIGITS if settings.backbone in DIGIT_NETWORKS else IMAGENET
-        values = 255 * torch.tensor(normalisation or default, device=device)
+        self.crop, self.augment = view.crop, augment
+        values = 255 * torch.tensor([view.mean, view.std], device=device)
         self._mean, self._std = values.view(2, 3, 1, 1)
-        # A CPU is fastest while a batch's activations stay in its cache.
-        pixels = 224 * 224 * (128 if device.type == "cuda" else 8)
-        self.inference_batch = max(4, pixels // self.crop**2)
+        self.inference_batch = view.inference_batch(device)
 
     def for_training(self, indices: Tensor) -> Tensor:
         return self._normalised(augmented(self._take(indices), self.crop, self.augment))
@@ -87,11 +89,3 @@ class Images(Inputs):
 
     def _normalised(self, images: Tensor) -> Tensor:
         return images.sub_(self._mean).div_(self._std).contiguous(memory_format=torch.channels_last)
-
-
-def frozen_features(backbone: nn.Module, images: Images, compute: Compute) -> Iterator[np.ndarray]:
-    """A frozen backbone's features of the centre crops, batch by batch, in half precision."""
-    for batch in images.batches():
-        with torch.no_grad(), compute.autocast():
-            features = backbone(batch)
-        yield features.half().cpu().numpy()

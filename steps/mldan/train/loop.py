@@ -12,7 +12,7 @@ from mldan.plan.settings import TrainSettings
 from mldan.train.clock import Clock
 from mldan.train.compute import Compute
 from mldan.train.feed import Feed, Problem
-from mldan.train.graphs import Replay
+from mldan.train.gpu import Replay
 from mldan.train.optimiser import Optimiser
 
 # What the log holds for a step that did not use a term. NaN would read as divergence.

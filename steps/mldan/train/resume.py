@@ -1,31 +1,17 @@
 """A trainer's whole state in one safetensors file, so that a stopped run goes on exactly."""
 
-import json
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import safe_open
-from safetensors.torch import save
 from torch import Tensor
 
-from mldan.store.files import atomic
+from mldan.models.tensor_files import read_tensors, write_tensors
 from mldan.train.loop import Trainer
-
-VERSION = 1
-
-
-def write_tensors(path: Path, tensors: dict[str, Tensor], about: dict[str, Any]) -> None:
-    packed = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
-    with atomic(path) as scratch:
-        # Written by Python, so that a full disk raises the usual OSError.
-        scratch.write_bytes(save(packed, {"mldan": json.dumps({"version": VERSION, **about})}))
-
-
-def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    with safe_open(path, "pt") as file:
-        tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        return tensors, json.loads(file.metadata()["mldan"])
 
 
 def save_state(trainer: Trainer, path: Path, notes: Any) -> None:
@@ -56,3 +42,25 @@ def _live_tensors(trainer: Trainer) -> dict[str, Tensor]:
         **{f"method.{name}": v for name, v in trainer.method.state_dict().items()},
         **{f"velocity.{name}": v for name, v in trainer.optimiser.velocities.items()},
     }
+
+
+@contextmanager
+def deferred_stop() -> Iterator[list[int]]:
+    """Yields a list that fills once a signal has come. The signal takes effect on leaving."""
+    # Slurm sends the first before it ends a job; Ctrl-C sends the second.
+    signals = (signal.SIGTERM, signal.SIGINT)
+    received: list[int] = []
+    # Python gives signals to the main thread only.
+    caught = signals if threading.current_thread() is threading.main_thread() else ()
+    before = {
+        number: signal.signal(number, lambda number, _: received.append(number))
+        for number in caught
+        if signal.getsignal(number) != signal.SIG_IGN
+    }
+    try:
+        yield received
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+        if received:
+            signal.raise_signal(received[0])

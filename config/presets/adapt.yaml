@@ -1,0 +1,8 @@
+description: what `mldan adapt` trains on frozen features, with a tenth of the source held out
+seeds: [0, 1, 2]
+runs_per_job: 20
+noise: {images: 250}
+extends: parts/adapter
+overrides:
+  - set: {validation_share: 0.1, lr_decay: 0.001, ramp_steps: 1000, batch_norm: joint}
+  - {method: [dan, ml-dan], set: {batch_norm: separate}}

@@ -1,1 +1,0 @@
-"""Downloading, verifying and decoding datasets."""

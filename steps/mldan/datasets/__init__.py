@@ -1,0 +1,1 @@
+"""Benchmarks: downloading, verifying, packing and decoding them. No torch."""

@@ -1,0 +1,1 @@
+"""Golden runs: a few steps of every method, whose numbers pin what the code does."""

@@ -1,0 +1,35 @@
+"""What DANN, CDAN and ILA-DA share."""
+
+from typing import TypeVar
+
+from torch import Tensor, nn
+
+from mldan.methods.base import Method, Passed
+from mldan.methods.dann_settings import Settings
+from mldan.methods.losses import conditioned, domain_loss
+from mldan.models.layers import discriminator, reverse_gradient
+from mldan.train.clock import Clock
+from mldan.train.feed import Feed
+
+S = TypeVar("S", bound=Settings)
+
+
+class Adversarial(Method[S]):
+    """A discriminator behind gradient reversal. It sees the feature or, as in CDAN, its outer
+    product with the prediction."""
+
+    is_conditioned = False
+
+    def build_heads(self, feed: Feed) -> None:
+        inputs = self.width * (feed.classes if self.is_conditioned else 1)
+        self.discriminator = self.build_discriminator(inputs)
+
+    def build_discriminator(self, inputs: int) -> nn.Module:
+        return discriminator(inputs, self.settings.hidden, norm=True)
+
+    def adversarial_terms(self, passed: Passed, clock: Clock) -> dict[str, Tensor]:
+        seen = reverse_gradient(passed.features, clock.ramp())
+        seen = conditioned(seen, passed.logits) if self.is_conditioned else seen
+        # One call for both domains: its batch norm would otherwise hide the shift.
+        domain = domain_loss(self.discriminator(seen))
+        return passed.classification() | {"domain": self.settings.domain_weight * domain}

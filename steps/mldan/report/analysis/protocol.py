@@ -1,0 +1,143 @@
+"""What made a report's numbers, and so what they may be called."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from mldan.console import distinct
+from mldan.plan import catalogue
+from mldan.plan.planner import Plan, runs_of
+from mldan.plan.pretrained import PINS, weights_digest
+from mldan.plan.tables import Column, Row, Table
+from mldan.report.analysis.selection import RULES
+
+REPRODUCTION = "reproduction"
+OTHER = "another protocol"
+DEMO = "demo"
+_MEANING = {
+    REPRODUCTION: "This is the reproduction.",
+    OTHER: "This is another protocol than the papers', so it is not a reproduction.",
+    DEMO: "Made-up data stands in for the benchmarks, so this says nothing about the papers.",
+}
+
+
+@dataclass(frozen=True)
+class Protocol:
+    preset: str
+    standing: str
+    description: str
+    changes: list[str]
+    oracle: bool
+
+    @property
+    def short(self) -> str:
+        changed = ", with changed settings" if self.changes else ""
+        return f"Preset {self.preset}{changed}.{self._warning}"
+
+    @property
+    def long(self) -> str:
+        changed = f" Changed: {', '.join(self.changes)}." if self.changes else ""
+        meaning = _MEANING[self.standing]
+        return f"Preset {self.preset}: {self.description}.{changed}{self._warning} {meaning}"
+
+    @property
+    def _warning(self) -> str:
+        return " Oracle: steps are chosen with target labels." if self.oracle else ""
+
+
+def protocol_of(plan: Plan) -> Protocol:
+    study = plan.study
+    changes = [assignment(key, value) for key, value in sorted(study.set.items())]
+    changes += [assignment(f"noise.{key}", value) for key, value in sorted(study.noise.items())]
+    changes += [f"other {backbone} weights" for backbone in other_weights(plan)]
+    if study.selection != "last":
+        changes.append(assignment("selection", study.selection))
+    if plan.preset.stand_ins:
+        standing = DEMO
+    else:
+        standing = REPRODUCTION if study.preset == "paper" and not changes else OTHER
+    oracle = RULES[study.selection].uses_target_labels
+    return Protocol(study.preset, standing, plan.preset.description, changes, oracle)
+
+
+def other_weights(plan: Plan) -> list[str]:
+    """The backbones given a file that is not a copy of the pinned one."""
+    return [
+        backbone
+        for backbone in sorted(plan.study.weights)
+        if backbone not in PINS or weights_digest(plan.study, backbone) != PINS[backbone].sha256
+    ]
+
+
+def assignment(key: str, value: Any) -> str:
+    """As `--set` reads it."""
+    return f"{key}={value if isinstance(value, str) else json.dumps(value, default=str)}"
+
+
+def title(plan: Plan, table: Table) -> str:
+    kind, _, number = table.name.partition("_")
+    if kind in ("table", "figure") and number.isdigit():
+        return f"{kind.title()} {int(number)}"
+    return _naming_stand_ins(plan, table, table.spec.title or table.name)
+
+
+def subjects_of_columns(plan: Plan, table: Table) -> list[tuple[str, str]]:
+    """Each column's benchmark and task or label, also where a stand-in is trained. Not `avg`."""
+    return [
+        (group.dataset, name)
+        for group in table.spec.columns
+        for name in (
+            [group.label] if group.label else group.tasks or _info(plan, group.dataset).tasks
+        )
+    ]
+
+
+def benchmark_title(plan: Plan, name: str) -> str:
+    stands_in = name in plan.preset.stand_ins
+    return f"{_info(plan, name).title}{' stand-in' if stands_in else ''}"
+
+
+def caption(plan: Plan, table: Table) -> str:
+    return _naming_stand_ins(plan, table, table.spec.caption)
+
+
+def _naming_stand_ins(plan: Plan, table: Table, text: str) -> str:
+    for name in distinct(group.dataset for group in table.spec.columns):
+        if name in plan.preset.stand_ins:
+            real = _info(plan, name).title
+            text = text.replace(real, f"the demo's stand-in for {real}")
+    return text
+
+
+def metrics(plan: Plan, table: Table) -> str:
+    trained = distinct(dataset for column in table.columns for dataset, _ in column.tasks)
+    names = {"overall": "overall accuracy", "per-class": "mean per-class accuracy"}
+    infos = [_info(plan, dataset) for dataset in trained]
+    if len({info.metric for info in infos}) == 1:
+        return names[infos[0].metric]
+    return ", ".join(f"{names[info.metric]} on {info.title}" for info in infos)
+
+
+def row_name(table: Table, row: Row) -> str:
+    """The paper calls its source-only row after the network, which here may be another one."""
+    backbones = {run.settings.backbone for run in runs_of([table])}
+    misnamed = row.spec.label == "Resnet50" and backbones != {"resnet50"}
+    return "Source only" if misnamed else row.spec.label
+
+
+def column_key(plan: Plan, table: Table, column: Column) -> str:
+    """The column's label, unless that names a benchmark for which a stand-in was trained."""
+    for group in table.spec.columns:
+        if column.label == group.label == _info(plan, group.dataset).title:
+            return benchmark_title(plan, group.dataset)
+    return column.label
+
+
+def column_name(plan: Plan, table: Table, column: Column) -> str:
+    if column.label == column.tasks[0][1]:
+        return column.label.replace("-", "→")
+    return "Avg" if column.label == "avg" else column_key(plan, table, column)
+
+
+def _info(plan: Plan, name: str) -> catalogue.DatasetInfo:
+    return catalogue.dataset(plan.study, name)

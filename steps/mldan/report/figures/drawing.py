@@ -1,0 +1,203 @@
+"""Charts drawn with matplotlib. The same chart gives the same bytes."""
+
+import io
+import math
+import textwrap
+import warnings
+
+import matplotlib.style
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from mldan.report.figures.chart import Affinity, Missing, Panel, Plot, Scatter
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart, and three more.
+COLOURS = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9"),
+    *("#d55e00", "#882255", "#999933", "#000000", "#888888"),
+)
+MARKERS = "os^vDPX<>h*"
+STYLE = {
+    "font.size": 8.5,
+    "axes.titlesize": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "text.parse_math": False,  # A dollar sign in a class name is a dollar sign.
+}
+WIDTH = 8.0
+# Margins in inches. Fixed ones draw in half the time that a layout engine takes.
+LEFT, RIGHT, TOP, AXES_HEIGHT, X_LABEL, LEGEND_LINE = 0.62, 0.12, 0.3, 2.1, 0.5, 0.17
+CHARACTER = 0.062
+LEGEND_NAME = 44  # characters
+
+
+def draw(panels: list[Panel], per_row: int, stamp: str) -> tuple[bytes, bytes]:
+    """A PNG and a PDF. `stamp` says what made the numbers, wherever the file ends up."""
+    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = _figure(panels, min(per_row, len(panels)))
+        figure.text(0.995, 0.005, stamp, ha="right", va="bottom", size=7, color="#555555")
+        png, pdf = io.BytesIO(), io.BytesIO()
+        figure.savefig(png, format="png", dpi=150, metadata={"Software": None})
+        undated = {"CreationDate": None, "Creator": None, "Producer": None}
+        figure.savefig(pdf, format="pdf", metadata=undated)
+    return png.getvalue(), pdf.getvalue()
+
+
+def _figure(panels: list[Panel], per_row: int) -> Figure:
+    if all(isinstance(panel, Missing) for panel in panels):
+        axes_height = 0.7
+    else:
+        axes_height = AXES_HEIGHT + (0.5 if per_row < 3 else 0)
+    ticks = max(_tick_room(panel) for panel in panels)
+    legend_lines = max(_legend_shape(panel, per_row)[0] for panel in panels)
+    below = X_LABEL + ticks + LEGEND_LINE * legend_lines + 0.1
+    row_height, column_width = TOP + axes_height + below, WIDTH / per_row
+    height = row_height * math.ceil(len(panels) / per_row) + 0.1
+    figure = Figure((WIDTH, height))
+    for index, panel in enumerate(panels):
+        row, column = divmod(index, per_row)
+        left = LEFT if isinstance(panel, Plot) else 0.3
+        bottom = height - row * row_height - TOP - axes_height
+        axes = figure.add_axes(
+            (
+                (column * column_width + left) / WIDTH,
+                bottom / height,
+                (column_width - left - RIGHT) / WIDTH,
+                axes_height / height,
+            )
+        )
+        # A title with its own y is not placed by measuring everything else first.
+        axes.set_title(panel.title, y=1)
+        if keys := _draw_panel(axes, panel):
+            axes.legend(
+                list(keys.values()),
+                list(keys),
+                loc="upper center",
+                bbox_to_anchor=(0.47, -(X_LABEL - 0.1 + ticks) / axes_height),
+                ncols=_legend_shape(panel, per_row)[1],
+                columnspacing=1,
+                handlelength=1.6,
+                handletextpad=0.4,
+            )
+    return figure
+
+
+def _tick_room(panel: Panel) -> float:
+    if not (isinstance(panel, Plot) and panel.categories):
+        return 0
+    longest = max(len(_shortened(name)) for name in panel.categories)
+    return CHARACTER * longest * math.sin(math.radians(_tick_angle(panel)))
+
+
+def _tick_angle(plot: Plot) -> int:
+    crowded = sum(map(len, plot.categories or [])) > 22
+    return (90 if plot.kind == "bars" else 40) if crowded else 0
+
+
+def _legend_shape(panel: Panel, per_row: int) -> tuple[int, int]:
+    """Lines and columns, so that it is no wider than its panel."""
+    if not isinstance(panel, Plot):
+        return int(not isinstance(panel, Missing)), 3
+    names = [_shortened(series.label, LEGEND_NAME) for series in panel.series if series.label]
+    widest = 0.3 + CHARACTER * max(map(len, names), default=0)
+    columns = max(1, int(WIDTH / per_row / widest))
+    return math.ceil(len(names) / columns), columns
+
+
+def _shortened(name: str, length: int = 24) -> str:
+    return name if len(name) <= length else f"{name[: length - 1]}…"
+
+
+def _draw_panel(axes: Axes, panel: Panel) -> dict[str, Artist]:
+    """Gives the legend's keys by name."""
+    match panel:
+        case Plot():
+            return _plot(axes, panel)
+        case Scatter():
+            return _scatter(axes, panel)
+        case Affinity():
+            return _affinity(axes, panel)
+        case Missing():
+            axes.set_axis_off()
+            text = textwrap.fill(panel.reason, 36)
+            axes.text(0.5, 0.5, text, ha="center", va="center", color="#555555")
+            return {}
+
+
+def _plot(axes: Axes, plot: Plot) -> dict[str, Artist]:
+    keys: dict[str, Artist] = {}
+    for index, series in enumerate(plot.series):
+        colour = COLOURS[series.colour % len(COLOURS)]
+        spread = series.spread if any(series.spread or []) else None
+        if plot.kind == "bars":
+            width = 0.8 / len(plot.series)
+            x = [x - 0.4 + width * (index + 0.5) for x in series.x]
+            # One collection of bars draws far faster than a patch for each.
+            bars = [
+                [(at + dx * width, up * y) for dx, up in ((-0.5, 0), (-0.5, 1), (0.5, 1), (0.5, 0))]
+                for at, y in zip(x, series.y, strict=True)
+            ]
+            axes.add_collection(PolyCollection(bars, facecolors=colour, linewidths=0))
+            axes.errorbar(x, series.y, spread, fmt="none", ecolor="#333333", elinewidth=0.5)
+            keys[series.label] = Patch(color=colour)
+            continue
+        if spread:
+            axes.errorbar(series.x, series.y, spread, fmt="none", ecolor=colour, elinewidth=0.7)
+        keys[_shortened(series.label, LEGEND_NAME)] = axes.plot(
+            series.x,
+            series.y,
+            color=colour,
+            linestyle="none" if plot.kind == "points" else "--" if series.dashed else "-",
+            linewidth=1.2,
+            marker=MARKERS[series.colour % len(MARKERS)],
+            markersize=4 if plot.kind == "points" else 3,
+            markerfacecolor="white" if series.dashed else colour,
+        )[0]
+    if plot.categories:
+        names = [_shortened(name) for name in plot.categories]
+        axes.set_xticks(range(len(names)), names, rotation=_tick_angle(plot), size=7.5)
+        axes.set_xlim(-0.6, len(names) - 0.4)
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=plot.whole_x, steps=[1, 2, 5, 10]))
+    if plot.kind == "bars":
+        axes.axhline(0, color="black", linewidth=0.6)
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.ticklabel_format(axis="y", useOffset=False)
+    axes.set(xlabel=plot.x_label, ylabel=plot.y_label, axisbelow=True)
+    axes.grid(axis="y", color="#e4e4e4", linewidth=0.6)
+    return {name: key for name, key in keys.items() if name}
+
+
+def _scatter(axes: Axes, scatter: Scatter) -> dict[str, Artist]:
+    palette = [*matplotlib.color_sequences["tab10"], *matplotlib.color_sequences["tab20b"]]
+    palette += matplotlib.color_sequences["Dark2"]
+    rows = list(zip(scatter.points, scatter.classes, scatter.is_target, strict=True))
+    keys: dict[str, Artist] = {}
+    for name, marker, alpha in ("source", "o", 0.3), ("target", "x", 1.0):
+        chosen = [(*point, label) for point, label, target in rows if target == (name == "target")]
+        x, y, labels = zip(*chosen, strict=True)
+        colours = [palette[label % len(palette)] for label in labels]
+        width = 0.6 if name == "target" else 0
+        axes.scatter(x, y, s=9, c=colours, marker=marker, alpha=alpha, linewidths=width)
+        keys[name] = Line2D([], [], color="black", marker=marker, alpha=alpha, ms=4, ls="none")
+    axes.set(xticks=[], yticks=[], xlabel="one colour for each true class")
+    axes.spines[:].set(visible=True, color="#bbbbbb")
+    return keys
+
+
+def _affinity(axes: Axes, affinity: Affinity) -> dict[str, Artist]:
+    colours = {"different": "#f6d9a8", "filtered out": "#ffffff", "same": COLOURS[0]}
+    axes.pcolormesh(affinity.matrix, cmap=ListedColormap(list(colours.values())), vmin=-1, vmax=1)
+    axes.invert_yaxis()
+    axes.set(xticks=[], yticks=[], xlabel="target images", ylabel="source images")
+    axes.spines[:].set(visible=True, color="#bbbbbb")
+    return {name: Patch(facecolor=c, edgecolor="#bbbbbb") for name, c in colours.items()}

@@ -1,1 +1,0 @@
-"""Paths, atomic writes, locks and records. No torch."""

@@ -1,0 +1,92 @@
+"""From a planned run to what its trainer needs, out of what the earlier stages prepared."""
+
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+from torch import Tensor
+
+from mldan.cache import ImageCache
+from mldan.datasets import arrays
+from mldan.models.backbones import adapter, build_backbone
+from mldan.models.network import Encoder
+from mldan.models.resnets import frozen
+from mldan.models.weights import read_weights, weights_path
+from mldan.plan.runs import Run
+from mldan.plan.study import Study
+from mldan.train.compute import Compute
+from mldan.train.device import choose_compute, choose_device
+from mldan.train.features import cached_features, extract, feature_cache
+from mldan.train.feed import Problem
+from mldan.train.inputs import Images, Inputs, View
+
+
+class Loader:
+    """Shared by the runs of one process, so that weights, labels and features are read once."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self._weights = cache(read_weights)
+        self._labels = cache(lambda *where: arrays.labels(study, *where))
+        self._features: dict[object, np.ndarray] = {}
+
+    def compute(self, run: Run) -> Compute:
+        return choose_compute(self.study.device, run.settings)
+
+    def weights(self, run: Run) -> dict[str, Tensor]:
+        return self._weights(weights_path(self.study, run.settings.backbone), run.pretrained)
+
+    def labels(self, run: Run, domain: str, split: str) -> np.ndarray:
+        return self._labels(run.dataset, domain, split)
+
+    def problem(self, run: Run) -> tuple[Problem, Inputs]:
+        """What training is given, and the target images that it is scored on."""
+        source, target = run.domains
+        problem = Problem(
+            self.inputs(run, source, "train"),
+            self.labels(run, source, "train"),
+            self.inputs(run, target, "train"),
+            len(arrays.classes(self.study, run.dataset)),
+        )
+        split = arrays.has_test_split(self.study, run.dataset, target)
+        return problem, self.inputs(run, target, "test") if split else problem.target
+
+    def images(self, run: Run, domain: str, split: str) -> Images:
+        settings, device = run.settings, choose_device(self.study.device)
+        rows = arrays.images(self.study, run.dataset, domain, split, settings.resize)
+        return Images(rows, device, View.of(settings), settings.augment)
+
+    def inputs(self, run: Run, domain: str, split: str) -> Inputs:
+        if not run.settings.frozen:
+            return self.images(run, domain, split)
+        return Inputs(self.features(run, domain, split), choose_device(self.study.device))
+
+    def feature_cache(self, run: Run) -> ImageCache:
+        settings, folder = run.settings, self.study.cache_dir / "features" / run.dataset
+        made_with = [run.pretrained, settings.resize, settings.crop]
+        return feature_cache(folder, settings.backbone, made_with, self.compute(run))
+
+    def features(self, run: Run, domain: str, split: str) -> np.ndarray:
+        split = split if arrays.has_test_split(self.study, run.dataset, domain) else "train"
+        where, kept = (self.study, run.dataset, domain, split), self.feature_cache(run)
+
+        def compute(places: list[int]) -> Iterator[np.ndarray]:
+            rows = arrays.images(*where, run.settings.resize)
+            pixels, view = (rows[place] for place in places), View.of(run.settings)
+            return extract(self.trunk(run), view, pixels, len(places), self.compute(run))
+
+        if (key := (kept.path, domain, split)) not in self._features:
+            self._features[key] = cached_features(kept, arrays.digests(*where), compute)
+        return self._features[key]
+
+    def trunk(self, run: Run) -> Encoder:
+        """The frozen backbone that a `frozen` run stands on."""
+        backbone = build_backbone(run.settings.backbone, run.settings.crop, self.weights(run))
+        return self.compute(run).place(frozen(backbone))
+
+    def encoder(self, run: Run, pretrained: bool = True) -> Encoder:
+        settings = run.settings
+        if settings.frozen:
+            return adapter(self.features(run, run.domains[0], "train").shape[1], settings.adapter)
+        weights = self.weights(run) if pretrained and run.pretrained else None
+        return build_backbone(settings.backbone, settings.crop, weights)
