@@ -14,7 +14,6 @@ include: "workflow/rules/save.smk"
 
 
 # One rule for each target that config/tables/ names: all_tables, table_1, ..., ila_da, extended.
-# Each ends the call by writing summary.csv and saying what is filled and what is missing.
 for target in TARGETS:
 
     rule:
@@ -25,17 +24,20 @@ for target in TARGETS:
         input:
             parts_of(target),
         log:
-            f"{LOGS}/summary/{target}.log",
-        params:
-            request=request_json,
-            target=target,
+            f"{LOGS}/target/{target}.log",
+        # Without a command, a call that has nothing to do would end without its summary.
         shell:
-            stage("summary {params.target:q}")
+            "touch {log:q}"
 
 
 onstart:
     with plain_errors():
         start()
+
+
+onsuccess:
+    with plain_errors():
+        finish()
 
 
 onerror:

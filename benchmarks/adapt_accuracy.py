@@ -20,7 +20,7 @@ from mldan.adapt import Options
 from mldan.adapt.pipeline import investigate
 from mldan.cli.options import assignments
 from mldan.files import file_digest
-from mldan.images.label_files import read_labels
+from mldan.images.labels import read_labels
 
 Labelled = list[tuple[Path, str]]
 IMBALANCE, TINY = 20, 40

@@ -15,6 +15,7 @@ from mldan.evaluate.scoring import history_steps, observe
 from mldan.methods.base import method_class
 from mldan.plan.planner import Plan
 from mldan.plan.study import load_study
+from mldan.stages.chain import prepare
 from mldan.train.device import choose_compute
 from mldan.train.loader import Loader
 from mldan.train.loop import Trainer
@@ -37,7 +38,7 @@ def main(names: list[str]) -> None:
     for name in names or RUNS:
         dataset, task, method = name.split("/")
         run = plan.run(dataset, task, method, 0, {"validation_share": 0.1})
-        loader.prepare(run)
+        prepare(loader, run)
         problem, test = loader.problem(run)
         compute = choose_compute("cpu", run.settings)
         encoder = partial(loader.encoder, run)

@@ -10,12 +10,15 @@ from mldan.datasets import manifest
 from mldan.datasets.pack import open_pack
 from mldan.evaluate.noise import noise_test
 from mldan.evaluate.scoring import observe
+from mldan.images.decode import decode
 from mldan.machine import in_threads
 from mldan.methods.base import method_class
 from mldan.plan.planner import Plan
 from mldan.plan.study import load_study
+from mldan.stages.chain import prepare
 from mldan.train.device import choose_compute
-from mldan.train.inputs import Images, Inputs, frozen_features
+from mldan.train.features import extract
+from mldan.train.inputs import Images, Inputs, View
 from mldan.train.loader import Loader
 from mldan.train.loop import Trainer
 
@@ -23,7 +26,7 @@ from mldan.train.loop import Trainer
 def main() -> None:
     plan = Plan(load_study({"preset": "frozen"}))
     run, loader = plan.run("office31", "D-A", "dann", 0), Loader(plan.study)
-    loader.prepare(run)
+    prepare(loader, run)
     compute, trunk = choose_compute("auto", run.settings), loader.trunk(run)
     problem, _ = loader.problem(run)
     method = method_class(run.method)
@@ -34,17 +37,22 @@ def main() -> None:
     features = loader.features(run, "A", "test")
     split = manifest.read(plan.study, "office31")["A"].splits["train"]
 
-    def images(count: int) -> Images:
-        return Images(rows[:count].numpy(), compute.device, run.settings)
+    view = View.of(run.settings)
 
-    def decode(count: int) -> object:
+    def images(count: int) -> Images:
+        return Images(rows[:count].numpy(), compute.device, view)
+
+    def decoding(count: int) -> object:
         with open_pack(plan.study, "office31", split) as pack:
             files = [io.BytesIO(pack.read(index)) for index in range(count)]
         return list(in_threads(lambda file: decode(file, 256), files))
 
     stages: dict[str, tuple[int, Callable[[int], object]]] = {
-        "Decoding": (280, decode),
-        "ResNet-50 features": (24, lambda n: list(frozen_features(trunk, images(n), compute))),
+        "Decoding": (280, decoding),
+        "ResNet-50 features": (
+            24,
+            lambda n: list(extract(trunk, view, rows[:n].numpy(), n, compute)),
+        ),
         "Scoring, from features": (
             2800,
             lambda n: observe(trainer, Inputs(np.resize(features, (n, 2048)), compute.device)),

@@ -1,8 +1,12 @@
 import os
 from pathlib import Path
 
+import pillow_heif
 import pytest
 from hypothesis import settings
+
+# For writing HEIC files. The product's own reader takes over once it is imported.
+pillow_heif.register_heif_opener()
 
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("quick")

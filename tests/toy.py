@@ -9,7 +9,7 @@ from mldan.models.network import Encoder
 from mldan.plan.settings import method_settings
 from mldan.train.compute import Compute
 from mldan.train.feed import Problem
-from mldan.train.inputs import Images
+from mldan.train.inputs import Images, View
 from mldan.train.loop import Trainer
 
 CPU = Compute(torch.device("cpu"), bf16=False)
@@ -39,7 +39,10 @@ def encoder():
 def trainer(method, seed=0, compute=CPU, target_size=21, **changes):
     settings = settings_of(method, **changes)
     (source, labels), (target, _) = domain(30, 1), domain(target_size, 2, brightness=70)
-    source, target = (Images(rows, compute.device, settings) for rows in (source, target))
+    source, target = (
+        Images(rows, compute.device, View.of(settings), settings.augment)
+        for rows in (source, target)
+    )
     problem = Problem(source, labels, target, CLASSES)
     return Trainer(method_class(method), encoder, problem, settings, seed, compute)
 

@@ -14,20 +14,17 @@ jobs: 50                    # in the queue at once
 local-cores: 2              # for downloads and the report, on the login node
 retries: 3                  # each goes on from the run's last saved state
 latency-wait: 60
-slurm-status-command: squeue  # works with or without accounting
+slurm-requeue: true          # a pre-empted job goes back into the queue
 
 set-threads: {decode: 8, check_pretraining: 4, features: 4, train: 4, evaluate: 4}
 
 # A job's name begins with its dataset. VisDA's decoded images take 41 GB.
-# `gpu` alone gives one task: with `tasks`, the plugin adds options that many clusters reject.
+# The rules declare their GPUs. Leave out `tasks`: with it, the plugin adds options that many
+# clusters reject.
 set-resources:
-  check_pretraining: {gpu: 1, runtime: 20}
-  features: {gpu: 1}
   train:
-    gpu: 1
     mem_mb: &memory "64000 if wildcards.job.startswith('visda') else 16000"
     runtime: "attempt * (240 if wildcards.job.startswith('visda') else 120)"
   evaluate:
-    gpu: 1
     mem_mb: *memory
     runtime: "attempt * 120"

@@ -39,3 +39,8 @@ def counted(count: int, noun: str) -> str:
 
 def distinct(values: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(values))
+
+
+def class_mismatch(found: set[str], expected: set[str]) -> str:
+    kinds = {"missing classes": expected - found, "extra classes": found - expected}
+    return "; ".join(f"{kind}: {some(names)}" for kind, names in kinds.items() if names)

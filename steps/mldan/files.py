@@ -11,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from mldan.console import say
+from mldan.errors import UserError
 
 
 @contextmanager
@@ -27,7 +28,7 @@ def atomic(path: Path) -> Iterator[Path]:
 
 def _publish(scratch: Path, path: Path) -> None:
     try:
-        with scratch.open("rb") as written:
+        with scratch.open("rb+") as written:  # Windows syncs only what is open for writing.
             os.fsync(written.fileno())
         scratch.replace(path)
     except FileNotFoundError:
@@ -89,12 +90,14 @@ def remembered(note: Path, files: Iterable[Path], compute: Callable[[], str]) ->
     for file in files:
         stat = file.stat()
         state.update(repr((str(file), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)).encode())
-    prefix = f"{state.hexdigest()} "
-    if note.exists() and (text := note.read_text(encoding="utf-8")).startswith(prefix):
-        return text.removeprefix(prefix)
-    answer = compute()
-    write_text(note, prefix + answer)
-    return answer
+
+    def sealed(answer: bytes) -> bytes:
+        return hashlib.sha256(state.digest() + answer).digest() + answer
+
+    kept = note.read_bytes() if note.exists() else b""
+    if kept != sealed(kept[state.digest_size :]):
+        write_if_changed(note, kept := sealed(compute().encode()))
+    return kept[state.digest_size :].decode()
 
 
 def link(path: Path, to: Path) -> None:
@@ -116,3 +119,15 @@ def write_if_changed(path: Path, content: str | bytes) -> None:
         return
     with atomic(path) as scratch:
         scratch.write_bytes(data)
+
+
+def is_leftover(path: Path) -> bool:
+    return path.match(".partial-????????-*")
+
+
+def check_writable(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise UserError(f"{nearest} is a file, not a folder.")
+    if not os.access(nearest, os.W_OK):
+        raise UserError(f"{nearest} is not writable.")

@@ -1,5 +1,8 @@
 """This machine's cores and disk, used without importing torch."""
 
+import atexit
+import gc
+import os
 import shutil
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -61,3 +64,14 @@ def need_space(folder: Path, size: int, purpose: str) -> None:
             f"{purpose} needs {needed}, but {folder} has {left} free. Free some space, or "
             "set data_dir and cache_dir to a larger disk."
         )
+
+
+def has_c_compiler() -> bool:
+    """Those that Triton looks for, when torch compiles for a GPU."""
+    return any(map(shutil.which, filter(None, [os.environ.get("CC"), "gcc", "clang"])))
+
+
+def collect_garbage_rarely() -> None:
+    """Our processes make few cycles, and each search among the libraries' objects is slow."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)

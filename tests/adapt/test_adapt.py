@@ -10,7 +10,8 @@ import torch
 from safetensors.torch import save_file
 
 from adapt.drawn import COLOURS, draw_domain, flags, mldan, rows
-from mldan.adapt import Options, adapt, features, load, pipeline
+from mldan.adapt import Options, adapt, backbone, load, pipeline
+from mldan.images import check
 from mldan.plan.settings import method_names
 
 
@@ -95,7 +96,8 @@ def test_one_image_a_class_and_one_target_image_with_odd_names(small, tmp_path):
 
 def test_a_renamed_copy_is_not_decoded_again(adapted, source, target, small, tmp_path, monkeypatch):
     asked = []
-    monkeypatch.setattr(features, "decoded", lambda pictures, _: asked.extend(pictures))
+    monkeypatch.setattr(backbone, "decoded", lambda pictures, _: asked.extend(pictures))
+    monkeypatch.setattr(check, "examine", asked.append)
     shutil.copy(target / "red/0.png", tmp_path / "other name.png")
     found = pipeline.investigate(source, tmp_path, small, None)
     assert (asked, found.kept.target.labels.tolist()) == ([], [2])

@@ -49,7 +49,7 @@ def test_onnx_runtime_agrees_at_any_batch_size(adapted, target, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "has format 2"),
+        ({"version": 3}, "has format 3"),
         ({"classes": ["a", "b"]}, "does not fit its description"),
         ({"method": "os"}, "unknown method"),
         ({"backbone": None}, "is not a model"),
@@ -65,7 +65,9 @@ def test_a_missing_or_damaged_model_is_refused(adapted, small, target, tmp_path)
     command = ("predict", tmp_path, target, "--out", tmp_path / "p.csv")
     assert "does not exist" in mldan(*command)
     for content in (
-        (adapted[0] / "model.safetensors").read_bytes()[:-9],
+        (whole := (adapted[0] / "model.safetensors").read_bytes())[:-9],
+        whole[: len(whole) // 2].ljust(len(whole), b"\0"),
+        whole.replace(b"green", b"greed"),
         small.weights.read_bytes(),
     ):
         (tmp_path / "model.safetensors").write_bytes(content)

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 import torch
-from mldan.adapt.training import train
 from torch.nn import functional as F
 
 from mldan.adapt import Options
@@ -11,9 +10,11 @@ from mldan.adapt.guard import needless, signs_of_harm
 from mldan.adapt.model import ON_CPU, look
 from mldan.adapt.recipe import settings_for
 from mldan.methods import neighbours
+from mldan.methods.base import method_class
 from mldan.models.backbones import adapter
 from mldan.train.feed import Problem
 from mldan.train.inputs import Inputs
+from mldan.train.loop import Trainer
 
 CLASSES, WIDTH = 8, 32
 
@@ -30,8 +31,12 @@ def outcome(method, counts, shift=1.3):
     device = ON_CPU.device
     problem = Problem(Inputs(source, device), source_labels, Inputs(target, device), CLASSES)
     settings = settings_for(method, Options(settings={"steps": 250}), 0)
-    trained = train(method, settings, lambda: adapter(WIDTH, 64), problem, 0, ON_CPU)
-    return 100 * (look(trained.network, target).labels == labels).mean(), trained.shift
+    trained = Trainer(
+        method_class(method), lambda: adapter(WIDTH, 64), problem, settings, 0, ON_CPU
+    )
+    trained.advance(settings.steps)
+    right = look(trained.network, target).labels == labels
+    return 100 * right.mean(), trained.method.trace().get("shift")
 
 
 @pytest.mark.parametrize(

@@ -221,7 +221,7 @@ def test_the_command_fails_in_one_line(tmp_path, arguments, message):
 
 def test_adding_needs_no_heavy_library():
     heavy = {"torch", "requests", "sklearn", "scipy", "h5py", "matplotlib", "pandas"}
-    script = "import sys, mldan.cli.app, mldan.data.cache; print(*sys.modules)"
+    script = "import sys, mldan.cli.app, mldan.datasets.prepare; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "mldan.datasets.prepare" in loaded
     assert not heavy.intersection(loaded)

@@ -1,7 +1,10 @@
 """Downloads, against a server on this machine that fails as real mirrors do."""
 
 import hashlib
+import os
 import shutil
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
@@ -13,6 +16,7 @@ from mldan.datasets import download, lists
 from mldan.datasets.manifest import digest_on_disk
 from mldan.datasets.prepare import add
 from mldan.errors import UserError
+from mldan.plan.catalogue import built_in
 from mldan.stages.dataset import ensure
 
 QUOTA = b"<!DOCTYPE html><html><head><title>Quota exceeded</title></head></html>"
@@ -28,6 +32,10 @@ class Mirror(BaseHTTPRequestHandler):
         _, mood, name = self.path.partition("?")[0].split("/")
         server.asked.append((self.path, self.headers["Range"]))
         body, tag = server.files.get(name), server.tag
+        if mood.startswith("wait") and len(server.asked) == 1:
+            self.send_response(429)
+            self.send_header("Retry-After", mood[4:])
+            return self.end_headers()
         if mood in ("404", "503") or body is None:
             return self.send_error(503 if mood == "503" else 404)
         if mood == "quota-later" and self.headers["Range"]:
@@ -48,6 +56,9 @@ class Mirror(BaseHTTPRequestHandler):
         self.wfile.write(body[start : start + 1024] if short else body[start:])
         if mood == "stall":
             server.closing.wait()
+
+    def do_CONNECT(self):
+        self.send_error(407)
 
     def log_message(self, *arguments):
         pass
@@ -208,3 +219,44 @@ def test_offline_asks_nobody(study, mirrors, server, monkeypatch):
     with pytest.raises(UserError, match="MLDAN_OFFLINE forbids downloads"):
         ensure(study, "office31", ["A"])
     assert not server.asked
+
+
+def test_a_server_that_asks_for_a_pause_gets_it(server, tmp_path, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(download.time, "sleep", pauses.append)
+    download.download(f"{server.url}/wait30/a.tgz", tmp_path / "got", server.checksum)
+    assert pauses == [30]
+    server.asked.clear()
+    with pytest.raises(UserError, match="try again in 60 minutes"):
+        download.download(f"{server.url}/wait3600/a.tgz", tmp_path / "other")
+
+
+def test_a_proxy_that_wants_a_password_is_named(server, tmp_path, monkeypatch):
+    """The server plays the proxy, and is asked for itself."""
+    secure = server.url.replace("http", "https")
+    for name in ("https_proxy", "HTTPS_PROXY"):
+        monkeypatch.setenv(name, server.url)
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    with pytest.raises(UserError, match="the proxy failed: it answered 407"):
+        download.download(f"{secure}/good/a.tgz", tmp_path / "got")
+    hub = os.environ | {
+        "HF_ENDPOINT": secure,
+        "HF_HOME": str(tmp_path),
+        "HF_HUB_CACHE": str(tmp_path),
+    }
+    script = (
+        "from mldan.errors import plain_errors\n"
+        "from mldan.models.weights import download_weights\n"
+        "with plain_errors(): download_weights('timm/resnet18.tv_in1k', '')"
+    )
+    said = subprocess.run(
+        [sys.executable, "-c", script], env=hub, capture_output=True, text=True
+    ).stderr
+    assert "407" in said and "Traceback" not in said
+
+
+def test_no_source_is_a_closed_mirror():
+    sources = [source for info in built_in().values() for source in info.sources]
+    assert not [source for source in sources if "blob.core.windows.net" in source.url]
+    assert all(source.by_hand for source in built_in()["imageclef"].sources)

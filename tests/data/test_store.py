@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from data.samples import CLASSES, as_folder, contents, image, office
+from mldan.cache import ImageCache
 from mldan.datasets import arrays
 from mldan.datasets.manifest import digest_on_disk
 from mldan.datasets.prepare import add
@@ -19,6 +20,7 @@ from mldan.errors import UserError
 from mldan.images.decode import decode
 from mldan.plan import catalogue
 from mldan.stages.dataset import ensure
+from workflow.studies import zero_half
 
 
 @pytest.fixture
@@ -67,10 +69,29 @@ def test_decoding_resumes_where_it_stopped_and_happens_once(added, monkeypatch):
     assert len(decoded) == 2
 
 
-def test_a_cut_off_cache_is_made_again(added):
+@pytest.mark.parametrize("spoil", [lambda path: os.truncate(path, 10), zero_half])
+def test_a_damaged_cache_is_made_again(added, spoil):
     expected = np.array(images := arrays.images(added, "office31", "A", "train", 4))
-    os.truncate(images.filename, 10)
+    spoil(images.filename)
     assert (arrays.images(added, "office31", "A", "train", 4) == expected).all()
+
+
+@pytest.mark.parametrize("spoil", [lambda path: os.truncate(path, 5000), zero_half])
+def test_damaged_features_count_as_absent(tmp_path, spoil):
+    values = {str(number): bytes([number + 1]) * 4096 for number in range(50)}
+    (cache := ImageCache(tmp_path / "features")).add(values.items())
+    spoil(cache.path)
+    assert cache.read(values).items() < values.items()
+    cache.add(values.items())
+    assert cache.read(values) == values
+
+
+@pytest.mark.parametrize("inside", ["staging/office31", "downloads/office31"])
+def test_adding_deletes_nothing_of_the_users_in_the_cache(study, small_office, inside):
+    copy = as_folder(study.cache_dir / inside, office())
+    before = contents(copy)
+    add(study, "office31", copy)
+    assert contents(copy) == before
 
 
 def test_a_change_is_noticed_despite_its_size_and_date_and_adding_repairs_it(added, tmp_path):
@@ -161,6 +182,7 @@ def test_an_own_benchmark_follows_its_folders(own, tmp_path):
     assert own_digest(own) == planned
     as_folder(mug, {"more/new.png": image("new")})
     assert own_digest(own) != planned
+    ensure(own, "mine", ["shop"])
     assert len(arrays.labels(own, "mine", "shop", "train")) == 7
 
 
@@ -170,18 +192,17 @@ def test_an_own_benchmark_works_from_its_copy_and_says_so(own, tmp_path, capsys)
     shutil.rmtree(tmp_path / "own")
     assert own_digest(own) == before
     assert arrays.classes(own, "mine") == list(CLASSES)
-    assert "amazon is not a folder" in capsys.readouterr().err
+    assert "amazon does not exist" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({}, "webcam is not a folder"),
-        (office("images/{label}/{index}.png", "W"), "at least two classes. Did you mean .*images"),
+        ({}, "webcam does not exist"),
+        (office("train/{label}/{index}.png", "W") | {"val/mug/a.png": image(0)}, "holds splits"),
         (office("{label}s/{index}.png", "W"), "missing classes: back_pack.*extra classes: back_p"),
-        (office("{label}/{index}.png", "W") | {"cat/a.txt": b""}, "hold no images: .*cat"),
         (office("{label}/{index}.png", "W") | {"a.png": image(0)}, "outside any class"),
-        (office("{label}/{index}.png", "W") | {"mug/a.png": b""}, r"cannot be read: .*mug/a\.png"),
+        (office("{label}/{index}.png", "W") | {"mug/a.png": b""}, r"mug/a\.png: not an image"),
     ],
 )
 def test_faults_in_own_folders_are_named(own, tmp_path, files, message):

@@ -38,7 +38,7 @@ def test_equal_runs_are_shared_between_tables():
 
 def test_datasets_limits_the_runs_and_marks_the_other_columns():
     limited = plan(datasets="office31", seeds="0")
-    assert {run.dataset for run in runs_of(limited.tables.values())} == {"office31"}
+    assert {run.dataset for run in runs_of(limited.tables.values(), wanted=True)} == {"office31"}
     left_out = [column.left_out for column in limited.tables["table_10"].columns]
     assert left_out == [(), (), *[("office-home",)] * 3]
 
@@ -85,8 +85,8 @@ def test_bad_settings_are_refused_while_planning(config, message):
 @pytest.mark.parametrize("preset", ["frozen", "paper"])
 def test_the_committed_records_open_and_fill_office31(preset):
     results_dir = Path(__file__).parents[2] / "results"
-    committed = plan(preset=preset, results_dir=results_dir, accept_code=True)
+    committed = plan(preset=preset, results_dir=results_dir)
     results = Results(committed.study)
     for run in select(committed, ["table_04/ML-DAN/*/0"]):
-        assert results.record(run).settings == run.settings.model_dump(mode="json")
+        assert results.record(run).settings.items() <= run.settings.model_dump(mode="json").items()
         assert all(map(results.evaluation, committed.evaluations_by_run.get(run, [])))

@@ -4,14 +4,17 @@ import csv
 import random
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
-from mldan.report.build import build
-
+from mldan.files import write_if_changed
 from mldan.plan.planner import Plan, evaluations_of, runs_of
 from mldan.plan.runs import Run
 from mldan.plan.study import Study
 from mldan.records.results import Results
 from mldan.records.schema import EvaluationRecord, RunRecord
+from mldan.report.analysis.summary import summary_csv
+from mldan.report.parts import own_part, report_parts
+from mldan.stages.report import write_outdated
 
 CLASSES = ["back_pack", "bike", "desk_chair", "mug", "phone", "ruler"]
 PROVENANCE = {
@@ -31,6 +34,13 @@ def plausible(run: Run) -> float:
     lead = {"source-only": 0, "ml-dan": 8}.get(run.method, random.Random(run.method).uniform(1, 7))
     noise = random.Random(f"{run} {run.name}").gauss(0, 0.6)
     return random.Random(run.task).uniform(60, 90) + lead + noise
+
+
+class Built(NamedTuple):
+    filled: int
+    missing: int
+    diverged: int
+    hints: list[str]
 
 
 class MadeUpStudy:
@@ -53,7 +63,7 @@ class MadeUpStudy:
         code: str | None = None,
     ) -> "MadeUpStudy":
         results = Results(self.plan.study)
-        for run in filter(only, runs_of(self.tables(*names))):
+        for run in filter(only, runs_of(self.tables(*names), wanted=True)):
             path = results.new_run_path(run, self.data)
             record = RunRecord.model_validate(self._record(run, accuracy(run)) | changes(run))
             _store(
@@ -64,7 +74,8 @@ class MadeUpStudy:
     def evaluate(self, *names: str, result: Callable[..., dict] | None = None) -> "MadeUpStudy":
         results = Results(self.plan.study)
         for evaluation in evaluations_of(self.tables(*names)):
-            if path := results.evaluation_path(evaluation):
+            if results.can_evaluate(evaluation):
+                path = results.file(evaluation) or results.new_evaluation_path(evaluation)
                 found = self._result(evaluation, results.record(evaluation.run).accuracy)
                 record = {
                     "run": evaluation.run.name,
@@ -77,7 +88,13 @@ class MadeUpStudy:
         return self
 
     def build(self, *names: str, page: bool = False):
-        return build(self.plan, self.tables(*names), page)
+        """As the last three stages and the end of a call do."""
+        tables, study = self.tables(*names), self.plan.study
+        parts = report_parts(self.plan, tables, page)
+        write_outdated(self.plan, parts)
+        write_if_changed(Results(study).root / "summary.csv", summary_csv(self.plan))
+        cells = zip(*(own_part(study, table).stamp().cells for table in tables), strict=True)
+        return Built(*map(sum, cells), [hint for part in parts for hint in part.stamp().hints])
 
     def text(self, file: str) -> str:
         return (self.report / file).read_text(encoding="utf-8")

@@ -17,7 +17,7 @@ needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex 
 
 
 def awkward_study(root):
-    domains = {"Café_1": root / "absent", "Field": root / "absent"}
+    domains = {"Café_1": "absent", "Field": "absent"}
     made = MadeUpStudy(
         root, seeds="0,1", benchmarks={"my_own": {"domains": domains, "title": AWKWARD}}
     )
@@ -154,7 +154,7 @@ def test_damage_and_the_leftovers_of_a_killed_build_are_put_right(study):
     made.build("figure_03")
     before = contents(made.report)
     (made.report / "figures/figure_03.png").write_bytes(b"cut off")
-    (made.report / "figures/.partial-1234-figure_03.pdf").write_bytes(b"cut off")
+    (made.report / "figures/.partial-0123abcd-figure_03.pdf").write_bytes(b"cut off")
     made.build("figure_03")
     assert contents(made.report) == before
 

@@ -7,8 +7,9 @@ from mldan.report.analysis.aggregate import Evidence
 from mldan.report.analysis.claims import Claim
 from mldan.report.analysis.findings import judge
 from mldan.report.figures.chart import Affinity, Missing, Scatter
-from mldan.report.figures.derived import derived_charts
 from mldan.report.figures.primary import table_chart
+from mldan.report.parts import derived_parts
+from mldan.stages.figure import chart_of
 from report.made_up import PROVENANCE
 
 ROWS = [{"label": "DANN", "method": "dann"}, {"label": "ILA-DA (DANN)", "method": "ila-da-dann"}]
@@ -90,7 +91,10 @@ def test_learning_faster_is_told_from_ending_higher(study, table):
 def test_derived_figures_show_the_records_numbers(study):
     names = ("table_01", "table_10", "figure_03")
     made = study(datasets="office31").train(*names, accuracy=lambda run: 70).evaluate("table_10")
-    charts = {c.name: c.panels for c in derived_charts(Evidence(made.plan), made.tables(*names))}
+    charts = {
+        part.name: chart_of(Evidence(made.plan), part).panels
+        for part in derived_parts(made.plan.study, made.tables(*names))
+    }
     measured, printed = charts["sweeps"][0].series
     assert (measured.y, printed.y[1]) == ([70] * 5, 71.69)
     assert [panel.title for panel in charts["table_10_noise"]] == ["D→A", "W→A"]

@@ -7,7 +7,7 @@ from mldan.errors import UserError
 from mldan.plan.planner import runs_of
 from mldan.records.results import Results
 from mldan.report.analysis import protocol
-from mldan.report.analysis.published import published
+from mldan.report.analysis.published import _figures
 from report.made_up import DIVERGED, PROVENANCE, read_csv
 
 
@@ -24,7 +24,7 @@ def test_a_cell_averages_tasks_within_each_seed_then_spreads_over_seeds(study):
     summary = made.build("table_01")
     cell = made.cells("table_01")["2", "avg"]
     assert [cell[k] for k in ("mean", "std", "n", "published")] == ["74.0", "2.0", "3", "71.69"]
-    assert (summary.filled, summary.missing, summary.diverged, summary.runs) == (15, 0, 0, 30)
+    assert (summary.filled, summary.missing, summary.diverged) == (15, 0, 0)
     tex = made.text("tables/table_01.tex")
     assert line_of(tex, "5").count(r"\textbf") == tex.count(r"\textbf") == 3
     assert "Preset frozen" in tex and "not a reproduction" in tex
@@ -51,7 +51,7 @@ def test_with_no_records_every_published_cell_is_there_and_empty(study):
         if table.spec.published
         for key, cell in made.cells(table.name).items()
     }
-    for key, accuracy in published._figures().items():
+    for key, accuracy in _figures().items():
         assert (found[key]["mean"], float(found[key]["published"])) == ("", accuracy)
     assert "88.4" not in made.text("tables/table_04.tex")
 

@@ -9,7 +9,7 @@ import toy
 from mldan.evaluate.noise import noise_test
 from mldan.evaluate.scoring import observe, predict_with_target_batch_norm
 from mldan.plan.settings import NoiseSettings, method_names
-from mldan.train import inputs
+from mldan.train import gpu
 from mldan.train.compute import Compute
 from mldan.train.resume import load_state, save_state
 
@@ -55,7 +55,7 @@ def test_the_compiled_encoder_agrees_with_plain_steps():
 
 def test_streamed_images_agree_with_resident_ones(monkeypatch):
     resident = toy.trained("ml-dan", compute=GRAPHS, steps=STEPS)
-    monkeypatch.setattr(inputs, "RESIDENT_SHARE", 0)
+    monkeypatch.setattr(gpu, "RESIDENT_SHARE", 0)
     streamed = toy.trained("ml-dan", compute=GRAPHS, steps=STEPS)
     assert not streamed.feed.source.resident
     assert_agree(resident, streamed)

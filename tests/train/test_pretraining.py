@@ -4,22 +4,24 @@ import json
 
 import pytest
 import torch
-from mldan.jobs.training import train
-from mldan.jobs.weights import load_weights
 from safetensors.torch import save_file
 
 from mldan.errors import UserError
 from mldan.models import check
 from mldan.models.resnets import frozen, resnet
+from mldan.models.weights import download_weights, read_weights
 from mldan.plan.planner import Plan
+from mldan.plan.pretrained import PINS
 from mldan.plan.study import load_study
 from mldan.stages.call import check_path
+from mldan.stages.chain import prepare, work_through
 from mldan.train.loader import Loader
 
 
 @pytest.fixture(scope="module")
 def weights():
-    return load_weights(load_study(), "resnet18")
+    pin = PINS["resnet18"]
+    return read_weights(download_weights(pin.repository, ""), pin.sha256)
 
 
 @pytest.fixture(scope="module")
@@ -30,14 +32,19 @@ def folders(tmp_path_factory):
 
 def demo_run(**config):
     plan = Plan(load_study(config))
-    return Loader(plan.study), plan.run("demo", "FontPhoto-Pen", "source-only", 0)
+    return plan, plan.run("demo", "FontPhoto-Pen", "source-only", 0)
+
+
+def train(**config):
+    plan, run = demo_run(**config)
+    work_through(plan, [run])
 
 
 def test_the_pinned_weights_pass(folders):
-    loader, run = demo_run(**folders)
-    loader.prepare(run)
-    found = json.loads(check_path(loader.study, run).read_text())
-    assert found["pinned"] and found["tensors"] == 100
+    plan, run = demo_run(**folders)
+    prepare(Loader(plan.study), run)
+    found = json.loads(check_path(plan.study, run).read_text())
+    assert found["pinned"] and found["output_difference"] < 0.01
     assert check.far_better(found["separation"], found["untrained_separation"])
 
 
@@ -45,20 +52,20 @@ def test_untrained_weights_never_reach_training(folders, tmp_path):
     torch.manual_seed(1)
     save_file(resnet("resnet18").body.state_dict(), "untrained.safetensors")
     with pytest.raises(UserError, match="does not look pretrained"):
-        train(*demo_run(**folders, weights={"resnet18": "untrained.safetensors"}), False)
+        train(**folders, weights={"resnet18": "untrained.safetensors"})
     assert not list(tmp_path.rglob("results/**/*.json"))
 
 
 def test_a_pickle_is_refused(folders):
     torch.save({}, "weights.pth")
     with pytest.raises(UserError, match="not a whole safetensors file"):
-        train(*demo_run(**folders, weights={"resnet18": "weights.pth"}), False)
+        train(**folders, weights={"resnet18": "weights.pth"})
 
 
 def test_a_missing_tensor_is_named(weights):
     lacking = {key: value for key, value in weights.items() if key != "layer2.0.bn1.bias"}
     with pytest.raises(UserError, match=r"1 missing \(such as layer2.0.bn1.bias\)"):
-        check.check_tensors("resnet18", lacking)
+        resnet("resnet18", lacking)
 
 
 def test_other_outputs_are_refused_and_folding_changes_none(weights):

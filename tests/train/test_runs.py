@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -10,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from mldan.jobs.training import train
 from PIL import Image
 from typer.testing import CliRunner
 
@@ -18,8 +18,12 @@ import toy
 from mldan.cli.app import app
 from mldan.plan.code import PACKAGE
 from mldan.plan.planner import Plan
+from mldan.plan.selectors import select
 from mldan.plan.settings import method_names
 from mldan.plan.study import load_study, template_dir
+from mldan.report.analysis import summary
+from mldan.stages.chain import prepare
+from mldan.stages.train import train
 from mldan.train.loader import Loader
 
 SMALL = {"backbone": "lenet", "resize": 28, "crop": 28, "steps": 6, "hidden": 8, "head_width": 8}
@@ -57,10 +61,10 @@ def records():
 @pytest.mark.parametrize("method", method_names())
 def test_weights_do_not_depend_on_target_labels(method):
     plan = Plan(load_study())
-    true, shuffled = (
-        train(Loader(plan.study), plan.run(dataset, "A-B", method, 0), keep_weights=True)
-        for dataset in ("toy", "shuffled")
-    )
+    loader, runs = Loader(plan.study), [plan.run(d, "A-B", method, 0) for d in ("toy", "shuffled")]
+    for run in runs:
+        prepare(loader, run)
+    true, shuffled = (train(loader, run, keep_weights=True) for run in runs)
     assert true.digests.data != shuffled.digests.data
     assert true.digests.checkpoint is not None
     assert true.digests.checkpoint == shuffled.digests.checkpoint
@@ -119,3 +123,13 @@ def test_the_page_on_adding_a_method_works():
     subprocess.run([sys.executable, "-c", script, *arguments], check=True)
     [record] = Path("results/demo/runs").rglob("min-ent-*.json")
     assert set(json.loads(record.read_text())["losses"]) == {"classification", "entropy"}
+
+
+def test_nested_settings_merge_and_a_recorded_command_repeats_its_run():
+    other = {"other": {"domains": {"A": "b", "B": "a"}, "methods": ["dann"]}}
+    plan = Plan(load_study({"set": {"steps": 3}, "benchmarks": other}))
+    [run] = select(plan, ["benchmark_other/dann/A-B/0"])
+    assert (run.settings.backbone, run.settings.steps) == ("lenet", 3)
+    assert plan.study.benchmarks.keys() == {"toy", "shuffled", "other"}
+    result = CliRunner().invoke(app, [*shlex.split(summary.command(plan, run))[1:], "--json"])
+    assert json.loads(result.stdout)["digests"]["settings"] == run.settings_digest

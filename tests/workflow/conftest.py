@@ -1,9 +1,7 @@
-import numpy as np
 import pytest
-from PIL import Image
 
 from mldan.cli.template import init_study
-from workflow.studies import Folder, copy_of_package
+from workflow.studies import Folder, copy_of_package, draw_shapes
 
 
 @pytest.fixture(autouse=True)
@@ -32,14 +30,8 @@ def study(empty, tmp_path, monkeypatch):
 @pytest.fixture
 def shapes(study):
     """A study with a tiny benchmark of its own, for a network that needs no pretrained weights."""
-    random = np.random.default_rng(0)
-    for domain in "AB":
-        for label, brightness in (("dark", 0), ("light", 120)):
-            folder = study.root / "images" / domain / label
-            folder.mkdir(parents=True)
-            for index in range(4):
-                pixels = brightness + random.integers(100, size=(28, 28, 3), dtype=np.uint8)
-                Image.fromarray(pixels).save(folder / f"{index}.png")
+    for seed, domain in enumerate("AB"):
+        draw_shapes(study.root / "images" / domain, seed)
     return study.configure(
         preset="paper",
         seeds=[0],

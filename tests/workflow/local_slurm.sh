@@ -85,7 +85,8 @@ stop() {
 }
 
 case ${1:-} in
+    configure) configure ;;
     start) start ;;
     stop) stop ;;
-    *) echo "Usage: $0 start|stop" >&2; exit 2 ;;
+    *) echo "Usage: $0 configure|start|stop" >&2; exit 2 ;;
 esac

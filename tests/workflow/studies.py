@@ -6,7 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import yaml
+from PIL import Image
 
 from mldan.plan.code import PACKAGE
 
@@ -19,7 +21,9 @@ class Folder:
         self.root, self.package = root, package
         self.environment = os.environ | {
             "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
-            "PYTHONPATH": str(package.parent),
+            "PYTHONPATH": os.pathsep.join(
+                filter(None, [str(package.parent), os.getenv("PYTHONPATH")])
+            ),
             "MLDAN_OFFLINE": "1",
             "DVC_NO_ANALYTICS": "1",
             "CUDA_VISIBLE_DEVICES": "",
@@ -47,7 +51,7 @@ class Folder:
 
     def copy(self, to: Path) -> "Folder":
         """Every file gets a new timestamp."""
-        shutil.copytree(self.root, to, copy_function=shutil.copy)
+        shutil.copytree(self.root, to, symlinks=True, copy_function=shutil.copy)
         return Folder(to, self.package)
 
     def files(self, pattern: str) -> dict[str, bytes]:
@@ -69,3 +73,17 @@ def edit(path: Path, old: str, new: str) -> None:
     text = path.read_text()
     assert old in text
     path.write_text(text.replace(old, new, 1))
+
+
+def zero_half(path: Path) -> None:
+    content = path.read_bytes()
+    path.write_bytes(content[: len(content) // 2].ljust(len(content), b"\0"))
+
+
+def draw_shapes(folder: Path, seed: int) -> None:
+    random = np.random.default_rng(seed)
+    for label, brightness in (("dark", 0), ("light", 120)):
+        (folder / label).mkdir(parents=True)
+        for index in range(4):
+            pixels = brightness + random.integers(100, size=(28, 28, 3), dtype=np.uint8)
+            Image.fromarray(pixels).save(folder / label / f"{index}.png")

@@ -2,6 +2,8 @@
 
 import shutil
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -78,3 +80,26 @@ def test_saving_says_what_it_cannot_reach(study, tmp_path, capsys):
     shutil.rmtree(study.root / ".dvc")
     with pytest.raises(UserError, match="mldan init"):
         save_study(load_study())
+
+
+class Refusing(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_error(401)
+
+    do_HEAD = do_GET
+
+    def log_message(self, *arguments):
+        pass
+
+
+def test_a_remote_that_refuses_stops_saving_and_restoring(shapes, clone, monkeypatch):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Refusing)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    clone.environment["no_proxy"] = "127.0.0.1"
+    pointer = clone.files("data.dvc")
+    clone.run("dvc", "remote", "modify", "folder", "url", f"http://127.0.0.1:{server.server_port}")
+    assert "401" in clone.run("mldan", "work", "benchmark_shapes/dann/A-B", fails=True)
+    shutil.copytree(shapes.root / "data", clone.root / "data", dirs_exist_ok=True)
+    assert "401" in clone.snakemake("save", fails=True)
+    server.shutdown()
+    assert clone.files("data.dvc") == pointer

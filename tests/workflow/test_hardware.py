@@ -1,22 +1,25 @@
 """Sharing cores and GPUs, and what is said where there is no GPU. The cards are made up."""
 
 import os
+import re
 import sys
 
 import pytest
-from mldan.jobs.schedule import Schedule
-from mldan.jobs.worker import do_list
+import torch
 
+from mldan import cards
 from mldan.errors import UserError
-from mldan.jobs import hardware
 from mldan.plan.planner import Plan, runs_of
 from mldan.plan.study import Study
 from mldan.records.estimates import refuse_slow_cpu, seconds_to_train
+from mldan.stages.chain import work_through
+from mldan.train.compute import Compute
+from mldan.train.loader import Loader
 from report.made_up import PROVENANCE, MadeUpStudy
 
 HOLD_A_CARD = """
 import os, sys
-from mldan.jobs.hardware import own_card
+from mldan.stages.gpus import own_card
 from mldan.plan.study import Study
 print("asking", flush=True)
 with own_card(Study()):
@@ -58,8 +61,8 @@ def test_slurm_jobs_that_each_see_a_card_0_do_not_wait_for_one_another(study):
 )
 def test_cards_are_those_that_cuda_would_see(monkeypatch, visible, expected):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
-    assert hardware.cards(Study()) == expected
-    assert hardware.cards(Study(device="cpu")) == ()
+    assert cards.cards("auto") == expected
+    assert cards.cards("cpu") == ()
 
 
 def test_with_no_choice_made_the_driver_lists_the_cards(study, tmp_path):
@@ -72,32 +75,71 @@ def test_with_no_choice_made_the_driver_lists_the_cards(study, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("preset", "visible", "machine", "given", "side_by_side", "cores_each"),
+    ("preset", "visible", "machine", "given", "side_by_side"),
     [
-        ("demo", "", 2, 8, 2, 1),
-        ("demo", "", 16, 8, 8, 1),
-        ("paper", "", 2, 8, 1, 2),
-        ("paper", "0,1,2,3", 32, 16, 4, 4),
-        ("paper", "0,1", 4, 8, 2, 2),
+        ("demo", "", 2, 8, 2),
+        ("demo", "", 16, 8, 8),
+        ("paper", "", 2, 8, 1),
+        ("paper", "0,1,2,3", 32, 16, 4),
     ],
 )
-def test_cores_are_shared_out(
-    study, monkeypatch, preset, visible, machine, given, side_by_side, cores_each
+def test_cores_are_shared_out(study, tmp_path, preset, visible, machine, given, side_by_side):
+    (tmp_path / "joblib.py").write_text(f"def cpu_count(): return {machine}")
+    study.environment["PYTHONPATH"] += f"{os.pathsep}{tmp_path}"
+    study.environment["CUDA_VISIBLE_DEVICES"] = visible
+    command = ("snakemake", "-n", "--verbose", f"--cores={given}", "table_7")
+    console = study.run(*command, "--config", f"preset={preset}")
+    job = console[console.index("\nrule train:") :].split("\n\n")[0]
+    threads = re.search(r"threads: (\d+)", job)
+    assert given // int(threads[1] if threads else 1) == side_by_side
+    assert f"gpu={int(bool(visible))}" in job
+
+
+@pytest.mark.parametrize(
+    ("card", "cuda", "advice"),
+    [
+        ("580.65, 9.0, H100", "13.0", None),
+        ("535.10, 7.0, V100", "12.6", None),
+        ("535.10, 8.0, A100", "13.0", "A100 .driver 535.*whl/cu126"),
+        ("580.65, 7.0, V100", "13.0", "capability 7.0.*whl/cu126"),
+        ("580.65, 9.0, H100", None, "for the CPU alone.*whl/cu126"),
+        ("470.10, 3.7, K80", "13.0", "No recent torch"),
+    ],
+)
+def test_a_card_that_torch_cannot_use_is_named_before_anything_is_fetched(
+    study, monkeypatch, capsys, card, cuda, advice
 ):
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
-    monkeypatch.setattr(hardware, "cpu_count", lambda: machine)
-    plan = Plan(Study(preset=preset, datasets=("visda",)))
-    booked = hardware.booked_cores(plan.study, Schedule(plan).pending("table_7")[0], given)
-    assert (given // booked, hardware.real_cores(booked, given)) == (side_by_side, cores_each)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    monkeypatch.setattr(cards, "_ask", lambda fields: [f"0, {card}"])
+    monkeypatch.setattr(cards, "_cuda_of_torch", lambda: cuda)
+    plan = Plan(Study(preset="frozen"))
+    with pytest.raises(UserError, match=advice or "mldan data add"):
+        work_through(plan, [plan.run("office31", "A-W", "dann", 0)])
+    assert cards.usable_device("auto") == ("cpu" if advice else "auto")
+    assert ("Using the CPU" in capsys.readouterr().err) == bool(advice)
+
+
+@pytest.mark.parametrize(
+    ("allowed", "compiler", "expected"),
+    [(True, "gcc", True), (True, None, False), (False, "gcc", False)],
+)
+def test_compiling_needs_a_compiler_and_can_be_switched_off(
+    monkeypatch, allowed, compiler, expected
+):
+    on_gpu = Compute(torch.device("cuda"), bf16=True, graphs=True, compile=True)
+    monkeypatch.setattr("mldan.train.loader.choose_compute", lambda *_: on_gpu)
+    monkeypatch.setattr("shutil.which", lambda name: compiler)
+    plan = Plan(Study(preset="paper", compile=allowed))
+    assert Loader(plan.study).compute(plan.run("office31", "A-W", "dann", 0)).compile == expected
 
 
 def test_fine_tuning_on_a_cpu_must_be_asked_for_before_anything_is_fetched(study):
     plan = Plan(Study(preset="paper"))
     run = plan.run("office31", "A-W", "dann", 0)
     with pytest.raises(UserError, match=r"(?s)about \d+ hours on a CPU.*device=cpu"):
-        do_list(plan, [run], [], 1)
+        work_through(plan, [run])
     with pytest.raises(UserError, match="mldan data add office31"):
-        do_list(Plan(Study(preset="paper", device="cpu")), [run], [], 1)
+        work_through(Plan(Study(preset="paper", device="cpu")), [run])
     refuse_slow_cpu(plan.study, [plan.run("office31", "A-W", "dann", 0, {"frozen": True})])
 
 

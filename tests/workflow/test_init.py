@@ -28,3 +28,19 @@ def test_init_again_adds_what_lacks_and_keeps_edits(study):
 
 def test_init_refuses_a_file(study):
     assert "is a file" in study.run("mldan", "init", "Snakefile", fails=True)
+
+
+def test_init_stages_only_what_it_wrote_and_data_stays_ignored(tmp_path):
+    (tmp_path / "config").mkdir()
+    (tmp_path / "config/secrets.env").write_text("secret")
+    (tmp_path / "config/notes.txt").write_text("mine")
+    (tmp_path / ".gitignore").write_text("*.env")
+    folder = Folder(tmp_path)
+    for _ in range(2):
+        folder.run("mldan", "init", ".")
+    staged = folder.run("git", "ls-files").split()
+    assert "config/config.yaml" in staged
+    assert not {"config/secrets.env", "config/notes.txt"} & set(staged)
+    ignored = ["config/secrets.env", "data/office31/A.pack", "cache/x"]
+    assert folder.run("git", "check-ignore", *ignored).split() == ignored
+    assert (tmp_path / ".gitignore").read_text().count("/data/") == 1

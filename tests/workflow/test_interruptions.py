@@ -2,20 +2,26 @@
 
 import errno
 import json
+import os
 import signal
 import sys
 from pathlib import Path
 
 import pytest
-from mldan.jobs.worker import do_list
 
 from mldan.cli.app import main
 from mldan.cli.status import Status
+from mldan.errors import plain_errors
 from mldan.files import atomic, locked, write_text
 from mldan.plan.planner import Plan
 from mldan.plan.study import load_study
 from mldan.records.results import Results
+from mldan.stages.chain import work_through
+from mldan.stages.train import train as train_run
+from mldan.train.loader import Loader
 from mldan.train.loop import Trainer
+from mldan.train.runner import OutOfTime
+from workflow.studies import zero_half
 
 TRAIN = ("train", "--dataset", "shapes", "--task", "A-B", "--method", "dann")
 
@@ -27,7 +33,7 @@ def planned(**changes):
 
 def train(**changes):
     plan, run = planned(**changes)
-    do_list(plan, [run], [], 1)
+    work_through(plan, [run])
     return Results(plan.study).record(run)
 
 
@@ -68,7 +74,7 @@ def test_a_second_writer_waits_and_then_reuses_the_record(shapes):
     plan, run = planned()
     results = Results(plan.study)
     with locked(results.run_work_dir(run) / "lock"):
-        assert Status(plan, ["benchmark_shapes"]).state(run) == "running"
+        assert Status(plan.study, ["benchmark_shapes"]).state(run) == "running"
         second = shapes.start("mldan", *TRAIN, "--json")
         assert "Waiting for another process" in second.stdout.readline()
         write_text(results.new_run_path(run, record.digests.data), record.model_dump_json())
@@ -105,3 +111,27 @@ def test_of_two_writers_at_once_one_stands_whole(tmp_path):
         scratch.write_text("slow")
         write_text(tmp_path / "note", "quick")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["quick"]
+
+
+def test_a_damaged_state_is_not_resumed_from(shapes, capsys):
+    unbroken, (plan, run) = train(results_dir="unbroken"), planned()
+    loader = Loader(plan.study)
+    with pytest.raises(OutOfTime):
+        train_run(loader, run, keep_weights=False, deadline=0)
+    [state] = shapes.root.glob("results/**/*.safetensors")
+    zero_half(state)
+    assert train().losses == unbroken.losses
+    assert "is damaged, so its run starts again" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("error", [MemoryError(), RuntimeError("can't allocate memory: 8 GB")])
+def test_a_lack_of_memory_is_one_clear_error(error):
+    with pytest.raises(SystemExit, match="not enough memory"), plain_errors():
+        raise error
+
+
+def test_only_a_file_that_is_open_for_writing_is_synced(tmp_path, monkeypatch):
+    """Windows refuses any other."""
+    monkeypatch.setattr(os, "fsync", lambda descriptor: os.write(descriptor, b""))
+    write_text(tmp_path / "note", "whole")
+    assert (tmp_path / "note").read_text() == "whole"

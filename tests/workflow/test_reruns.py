@@ -4,16 +4,15 @@ import os
 import sys
 
 import pytest
-from mldan.jobs.schedule import Schedule
 
 from mldan.datasets.manifest import digest_on_disk
 from mldan.errors import UserError
 from mldan.plan.planner import Plan, evaluations_of, runs_of
 from mldan.plan.study import load_study
 from mldan.records.results import Results
-from mldan.stages.dataset import ensure
+from mldan.stages.call import Call, Request, named
 from report.made_up import MadeUpStudy
-from workflow.studies import Folder, copy_of_package, edit
+from workflow.studies import Folder, copy_of_package, draw_shapes, edit
 
 # Code digests are read once in a process, so edits of the code are looked at from a new one.
 LIST_DUE = """
@@ -23,8 +22,8 @@ from mldan.plan.study import load_study
 from mldan.records.results import Results
 plan = Plan(load_study({"accept_code": sys.argv[1]}))
 tables, is_pending = plan.targets["all_tables"], Results(plan.study).is_pending
-methods = {run.method for run in runs_of(tables) if is_pending(run)}
-print(*sorted(methods or {e.kind for e in evaluations_of(tables) if is_pending(e)}))
+methods = {run.method for run in runs_of(tables, True) if is_pending(run)}
+print(*sorted(methods or {e.kind for e in evaluations_of(tables, True) if is_pending(e)}))
 """
 SETTINGS = {"preset": "frozen", "seeds": [0], "datasets": ["office31"]}
 
@@ -45,7 +44,7 @@ def editable(finished, tmp_path):
 def due(target="all_tables", **changes):
     plan = Plan(load_study(changes))
     tables, is_pending = plan.targets[target], Results(plan.study).is_pending
-    return tuple(list(filter(is_pending, of(tables))) for of in (runs_of, evaluations_of))
+    return tuple(list(filter(is_pending, of(tables, True))) for of in (runs_of, evaluations_of))
 
 
 def due_with_edited_code(study, accept_code="false"):
@@ -61,13 +60,19 @@ def test_records_serve_without_data_whatever_their_timestamps_or_the_layout(fini
         os.utime(path, (0, 0))
     edit(finished.root / "config/tables/table_01.yaml", 'label: "1"', "label: one")
     edit(finished.root / "config/tables/table_01.yaml", "average: true", "average: false")
-    assert Schedule(Plan(load_study())).pending("all_tables") == []
+    assert due() == ([], [])
 
 
 def test_a_setting_reruns_only_the_methods_that_have_it_and_undoing_it_is_free(finished):
-    runs, _ = due(set={"discrepancy_weight": 0.123})
-    assert runs and {run.method for run in runs} == {"mcd"}
-    assert due() == ([], [])
+    changed = SETTINGS | {"set": {"discrepancy_weight": 0.123}}
+    finished.configure(**changed)
+    runs, _ = due()
+    assert {run.method for run in runs} == {"mcd"}
+    before = finished.runs()
+    MadeUpStudy(finished.root, **changed).train("table_04", only=lambda run: run.method == "mcd")
+    assert due() == ([], []) and len(finished.runs()) == len(before) + len(runs)
+    finished.configure(**SETTINGS)
+    assert due() == ([], []) and before.items() < finished.runs().items()
 
 
 def test_a_new_seed_adds_only_its_own_runs(finished):
@@ -87,17 +92,13 @@ def test_other_weights_rerun_the_runs_that_start_from_them(finished):
 
 
 def test_changed_images_rerun_only_their_tasks(shapes):
-    def record_all():
-        for run in due("benchmark_shapes")[0]:
-            data = digest_on_disk(load_study(), run.dataset, run.domains)
-            path = Results(load_study()).new_run_path(run, data)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch()
-
     images = shapes.root / "images"
-    edit(shapes.root / "config/config.yaml", "B: images/B", "B: images/B\n      C: images/A")
-    ensure(load_study(), "shapes", ["A", "B", "C"])
-    record_all()
+    draw_shapes(images / "C", seed=2)
+    edit(shapes.root / "config/config.yaml", "B: images/B", "B: images/B\n      C: images/C")
+    made_up = MadeUpStudy(shapes.root, **load_study().model_dump(exclude_defaults=True))
+    for run in runs_of(made_up.tables("benchmark_shapes")):
+        made_up.data = digest_on_disk(load_study(), run.dataset, run.domains)
+        made_up.train("benchmark_shapes", only=lambda other, run=run: other is run)
     os.utime(images / "B/dark/0.png", (0, 0))
     assert due("benchmark_shapes")[0] == []
     (images / "B/dark/0.png").rename(images / "B/light/9.png")
@@ -129,13 +130,17 @@ def test_the_trainers_imports_rerun_every_method_unless_the_code_is_accepted(edi
     assert due_with_edited_code(editable, accept_code="true") == []
 
 
+def call(target, **changes):
+    return Call(Request(study=load_study(changes), targets=(target,)))
+
+
 def test_a_queued_job_refuses_to_start_after_an_edit(study):
-    [job] = Schedule(Plan(load_study())).pending("table_7")
+    [job] = call("table_7").training
     with pytest.raises(UserError, match="changed after this job was planned"):
-        Schedule(Plan(load_study({"set": {"lr": 0.5}}))).job(job.stage, job.name)
+        named(call("table_7", set={"lr": 0.5}).training, job)
 
 
-def test_a_target_waits_only_for_its_own_runs(study):
-    schedule = Schedule(Plan(load_study({"datasets": ["visda"]})))
-    jobs = schedule.pending("table_9")
-    assert {n for job in jobs for n in schedule.needs(job) if n.stage == "train"} <= set(jobs)
+def test_a_target_trains_only_its_own_runs(study):
+    asked = call("table_9")
+    trained = [run for runs in asked.training.values() for run in runs]
+    assert sorted(trained, key=str) == sorted(runs_of(asked.plan.targets["table_9"]), key=str)

@@ -1,6 +1,10 @@
 """The real workflow, on a demo of a few steps: from an empty folder to a colleague's clone."""
 
+import re
 import shutil
+import zipfile
+from itertools import pairwise
+from pathlib import Path
 
 import pytest
 
@@ -34,7 +38,7 @@ def pushed(finished, tmp_path_factory):
 def clone(pushed, finished, tmp_path):
     pushed.run("git", "clone", ".", str(tmp_path / "clone"))
     # Only to spare the test the time that features take.
-    shutil.copytree(finished.root / "cache", tmp_path / "clone" / "cache")
+    shutil.copytree(finished.root / "cache/features", tmp_path / "clone/cache/features", True)
     return Folder(tmp_path / "clone", pushed.package)
 
 
@@ -67,6 +71,88 @@ def test_ila_da_and_extended_fill_their_tables_and_figures(finished, tmp_path):
         assert f'id="part-{figure}"' in (report / "index.html").read_text()
 
 
+def test_a_file_is_a_target(finished, tmp_path):
+    study = finished.copy(tmp_path / "study")
+    table, other = (study.root / f"report/demo/tables/table_0{n}.tex" for n in (4, 8))
+    whole = table.read_bytes()
+    other.unlink()
+    for spoil in (table.unlink, lambda: table.write_text("edited")):
+        spoil()
+        console = study.snakemake("report/demo/tables/table_04.tex")
+        assert table.read_bytes() == whole and not other.exists()
+        assert "index.html" not in console
+    assert study.runs() == finished.runs()
+
+
+def test_snakemakes_own_views_show_the_work(finished, tmp_path):
+    summary = finished.run("snakemake", "--summary")
+    assert "results/demo/outputs/train/" in summary and "tables/table_04.tex" in summary
+    graph = finished.run("snakemake", "--rulegraph")
+    rules = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
+    edges = {(rules[a], rules[b]) for a, b in re.findall(r"(\d+) -> (\d+)", graph)}
+    chain = "dataset decode check_pretraining features train evaluate table report all_tables"
+    assert {
+        *pairwise(chain.split()),
+        ("pretrained_weights", "features"),
+        ("figure", "report"),
+    } <= edges
+    assert finished.run("snakemake", "--dag").count("label =") > 30
+    finished.run("snakemake", "--report", tmp_path / "report.zip")
+    held = {Path(name).name for name in zipfile.ZipFile(tmp_path / "report.zip").namelist()}
+    assert {"table_04.tex", "figure_03.png"} <= held
+
+
+def test_the_linter_misses_only_software_environments(study):
+    lints = set(re.findall(r"\* (.*):", study.run("snakemake", "--lint", fails=True)))
+    assert lints == {"Specify a conda environment or container for each rule."}
+
+
+@pytest.mark.parametrize("force", [("-F",), ("-R", "train")])
+def test_forcing_trains_again_and_loses_no_record(shapes, force):
+    shapes.snakemake("benchmark_shapes")
+    before = shapes.runs()
+    shapes.run("snakemake", "--cores", "1", "benchmark_shapes", *force)
+    assert before.items() < shapes.runs().items() and len(shapes.runs()) == 2 * len(before)
+    used = {row["record"] for row in read_csv(shapes.root / "results/paper/summary.csv")}
+    assert {f"results/paper/{name}" for name in used} == shapes.runs().keys() - before.keys()
+
+
+def test_datasets_limits_training_and_drops_no_row(finished, tmp_path):
+    study = finished.copy(tmp_path / "study")
+    study.snakemake("table_4", "datasets=visda")
+    assert study.files("results/demo/summary.csv") == finished.files("results/demo/summary.csv")
+    assert study.tables() == finished.tables()
+
+
+@pytest.mark.parametrize("name", ["demo/report.pdf", "demo/figures/sweeps.png"])
+def test_a_users_own_files_are_never_replaced(study, name):
+    (mine := study.root / "mine" / name).parent.mkdir(parents=True)
+    mine.write_text("mine")
+    console = study.snakemake("all_tables", "report_dir=mine", "train=false", fails=True)
+    assert f"mldan did not write mine/{name}" in console
+    assert study.files("mine/**/*") == {f"mine/{name}": b"mine"}
+
+
+def test_a_place_that_cannot_be_written_is_one_line(study):
+    console = study.snakemake("table_7", "report_dir=Snakefile/x", "train=false", fails=True)
+    assert console.splitlines()[-1] == "Error: Snakefile is a file, not a folder."
+
+
+def test_two_clones_that_trained_the_same_run_merge(shapes, tmp_path):
+    shapes.run("git", "add", "--all")
+    shapes.run("git", "commit", "--message", "Start")
+    shapes.run("git", "clone", ".", tmp_path / "clone")
+    clone = Folder(tmp_path / "clone", shapes.package)
+    for each in (shapes, clone):
+        each.run("mldan", "work", "benchmark_shapes/dann/A-B")
+        each.snakemake("benchmark_shapes", "train=false")
+        each.run("git", "add", "results", "report")
+        each.run("git", "commit", "--message", "Train")
+    clone.run("git", "pull", "--no-rebase", "--no-edit")
+    assert "1 filled" in clone.snakemake("benchmark_shapes", "train=false")
+    assert (len(clone.runs()), len(read_csv(clone.root / "results/paper/summary.csv"))) == (2, 1)
+
+
 def test_the_demo_leaves_git_clean(finished):
     assert finished.run("git", "status", "--porcelain") == ""
 
@@ -97,7 +183,7 @@ def test_weights_that_no_remote_has_are_trained_again_and_the_old_record_stays(p
     arguments = ("work", "table_10/DA*/Font-PenPhoto/0", "--config", "noise_levels=1")
     assert "so it is trained again" in clone.run("mldan", *arguments)
     assert pushed.runs().items() < clone.runs().items()
-    assert [name[-7:] for name in clone.runs().keys() - pushed.runs().keys()] == [".2.json"]
+    assert [name[-14:-11] for name in clone.runs().keys() - pushed.runs().keys()] == [".2-"]
 
 
 def test_a_missing_dataset_costs_only_its_own_cells(shapes):

@@ -13,8 +13,6 @@ rule pretrained_weights:
     threads: one_core()
     resources:
         runtime=60,
-    params:
-        request=request_json,
     shell:
         stage("weights {wildcards.backbone:q}")
 
@@ -33,8 +31,6 @@ rule check_pretraining:
     resources:
         gpu=one_gpu,
         runtime=20,
-    params:
-        request=request_json,
     shell:
         stage("check-pretraining {wildcards.job:q} {threads}")
 
@@ -53,7 +49,5 @@ rule features:
     resources:
         gpu=one_gpu,
         runtime=60,
-    params:
-        request=request_json,
     shell:
         stage("features {wildcards.job:q} {threads} {output:q}")

@@ -1,8 +1,8 @@
 """Plans the call before any job starts, and holds the rules' input functions.
 
-Content decides what is out of date, never a timestamp. So every input is `ancient`, and a job whose
-own work is done asks only for those of its inputs that are done too: a clone with records and no
-data downloads nothing.
+Content decides what is out of date, never a timestamp. So a job whose own work is done asks only for
+those of its inputs that are done too, as `ancient` files: a clone with records and no data
+downloads nothing.
 """
 
 import math
@@ -15,13 +15,14 @@ from typing import NamedTuple
 
 from snakemake.exceptions import WorkflowError
 
+from mldan.cards import cards, refuse_unusable_cards
 from mldan.cli import logs
 from mldan.console import say
-from mldan.datasets.arrays import decoded_path
+from mldan.datasets.manifest import decoded_path
 from mldan.datasets.prepare import verify_stored
 from mldan.errors import plain_errors
 from mldan.files import link
-from mldan.machine import cpu_count
+from mldan.machine import collect_garbage_rarely, cpu_count
 from mldan.models.weights import weights_path
 from mldan.plan.code import short_hash
 from mldan.plan.planner import Plan, evaluations_of, runs_of
@@ -29,11 +30,13 @@ from mldan.plan.study import config_dir, load_study
 from mldan.records.estimates import refuse_slow_cpu
 from mldan.records.restore import restorable
 from mldan.records.results import Results
+from mldan.report.ownership import claim, refuse_others_files
 from mldan.report.parts import WITH_A_PAGE, own_part
 from mldan.stages.call import COMPUTING_RULES, Call, Request, check_path, domains_of, named
-from mldan.stages.dataset import pack_path
-from mldan.stages.gpus import cards
+from mldan.stages.dataset import stored_split
 from mldan.stages.summary import DEMO_NOTE, close, opening
+
+collect_garbage_rarely()
 
 # A cluster's node must plan just as the login node did, which hands its request down.
 handed_down = os.getenv("MLDAN_REQUEST")
@@ -56,6 +59,7 @@ def call():
         for dataset in {run.dataset for run in typed.runs}:
             verify_stored(study, dataset)
         if typed.tables:
+            refuse_others_files(plan)
             say(opening(typed, has_gpu()))
     os.environ.update(MLDAN_REQUEST=typed.request.model_dump_json(exclude_defaults=True))
     return typed
@@ -63,7 +67,7 @@ def call():
 
 def has_gpu():
     on_cluster = workflow.remote_exec or workflow.non_local_exec
-    return study.device == "cuda" or bool(cards(study) or (on_cluster and study.device != "cpu"))
+    return study.device == "cuda" or bool(cards(study.device) or (on_cluster and study.device != "cpu"))
 
 
 def one_gpu(wildcards):
@@ -86,13 +90,10 @@ LOGS = logs.FOLDER / study.preset
 
 
 def stage(arguments):
-    python = shlex.quote(sys.executable)
-    options = "--request {params.request:q} --log {log:q}"
-    return f"{python} -m mldan.cli.stage {options} {arguments} > {{log:q}} 2>&1"
-
-
-def request_json(wildcards):
-    return call().request.model_dump_json(exclude_defaults=True)
+    """The settings reach it in MLDAN_REQUEST, so that editing them changes no call under way."""
+    # NumPy's idle threads would spin, and it is torch that computes.
+    python = f"OPENBLAS_NUM_THREADS=1 {shlex.quote(sys.executable)}"
+    return f"{python} -m mldan.cli.stage {{log:q}} {arguments} > {{log:q}} 2>&1"
 
 
 # Each function below describes one job's output, for the job itself and for those that need it.
@@ -103,6 +104,10 @@ class Output(NamedTuple):
     done: bool
 
 
+def prepared_by(rule, path, is_right):
+    return Output(path, is_right and rule not in call().request.again)
+
+
 def leads_to(path, file):
     return bool(file) and file.exists() and path.resolve() == file.resolve()
 
@@ -110,33 +115,36 @@ def leads_to(path, file):
 @cache
 def stored(dataset, domain):
     path = CACHE / "datasets" / f"{dataset}.{domain}.pack"
-    return Output(path, leads_to(path, pack_path(study, dataset, domain)))
+    split = stored_split(study, dataset, domain)
+    pack = split and study.data_dir / dataset / split.file
+    return prepared_by("dataset", path, leads_to(path, pack))
 
 
 @cache
 def decoded(dataset, domain, size):
     path = CACHE / "images" / f"{dataset}.{domain}.{size}px.rgb"
-    is_stored = pack_path(study, dataset, domain) is not None
-    array = decoded_path(study, dataset, domain, "train", size) if is_stored else None
-    return Output(path, leads_to(path, array))
+    split = stored_split(study, dataset, domain)
+    array = split and decoded_path(study, dataset, split, size)
+    return prepared_by("decode", path, leads_to(path, array))
 
 
 @cache
 def fetched(backbone):
     path = CACHE / weights_path(study, backbone).relative_to(study.cache_dir)
-    return Output(path, path.exists())
+    return prepared_by("pretrained_weights", path, path.exists())
 
 
 @cache
 def checked(job):
     path = CACHE / "checks" / f"{job}.json"
-    return Output(path, path.exists())
+    return prepared_by("check_pretraining", path, path.exists())
 
 
 @cache
 def extracted(job):
     path = CACHE / "features" / f"{job}.sqlite"
-    return Output(path, path.exists() and all(image.done for image in images_of(call().extracting[job])))
+    images = images_of(call().extracting[job])
+    return prepared_by("features", path, path.exists() and all(each.done for each in images))
 
 
 @cache
@@ -191,9 +199,11 @@ def records_of(part):
 
 
 def inputs(own, needs=()):
-    files = [need.path for need in needs if (need.path.exists() if need.done else not own.done)]
-    files = ancient(list(dict.fromkeys(files)))
-    if own.done or not own.path.exists():
+    wanted = (need for need in needs if (need.path.exists() if need.done else not own.done))
+    files = list(dict.fromkeys(need.path for need in wanted))
+    if own.done:
+        return ancient(files)
+    if not own.path.exists():
         return files
     # Its output is there, but out of date. Backdating it is how Snakemake can be told so.
     os.utime(own.path, (1, 1), follow_symlinks=False)
@@ -277,18 +287,22 @@ def one_core():
 
 def all_cores():
     """Or, with several GPUs, one card's share of them."""
-    return max(one_core(), given_cores() // max(1, len(cards(study))))
+    return max(one_core(), given_cores() // max(1, len(cards(study.device))))
 
 
 def training_cores(wildcards):
     small = named(call().training, wildcards.job)[0].mode != "fine-tuned"
-    return one_core() if small and not cards(study) else all_cores()
+    return one_core() if small and not cards(study.device) else all_cores()
 
 
 def start():
     work = [each for each in (*call().runs, *call().evaluations) if call().is_due(each)]
+    if work and not workflow.non_local_exec:
+        refuse_unusable_cards(study.device)
     if not has_gpu():
         refuse_slow_cpu(study, [run for run in call().runs if call().is_due(run)])
+    if call().tables:
+        claim(study)
     if work and plan.preset.stand_ins:
         logger.warning(DEMO_NOTE + "\n")
     before = {each: call().results.file(each) for each in work}
@@ -300,10 +314,15 @@ def start():
     logger.info("", extra={"work_left": work_left})
 
 
+def finish():
+    if call().tables:
+        logger.warning(close(call()))
+
+
 def write_what_is_finished():
     """One dataset that cannot be had must not cost the other tables."""
     from mldan.stages.report import write_outdated
 
     if call().tables:
         write_outdated(plan, call().parts)
-        logger.warning(close(call(), call().request.targets))
+    finish()

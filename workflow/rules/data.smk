@@ -20,8 +20,6 @@ rule dataset:
     threads: one_core()
     resources:
         runtime=600,
-    params:
-        request=request_json,
     shell:
         stage("dataset {wildcards.dataset:q} {wildcards.domain:q} {output:q}")
 
@@ -39,7 +37,5 @@ rule decode:
     threads: one_core()
     resources:
         runtime=60,
-    params:
-        request=request_json,
     shell:
         stage("decode {wildcards.dataset:q} {wildcards.domain:q} {wildcards.size} {output:q}")

@@ -15,7 +15,5 @@ rule evaluate:
     resources:
         gpu=one_gpu,
         runtime=120,
-    params:
-        request=request_json,
     shell:
         stage("evaluate {wildcards.job:q} {threads} {output:q}")

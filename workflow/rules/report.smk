@@ -16,8 +16,6 @@ rule table:
     threads: one_core()
     resources:
         runtime=10,
-    params:
-        request=request_json,
     shell:
         stage("table {wildcards.name:q}")
 
@@ -37,8 +35,6 @@ rule figure:
     threads: one_core()
     resources:
         runtime=10,
-    params:
-        request=request_json,
     shell:
         stage("figure {wildcards.name:q}")
 
@@ -58,7 +54,5 @@ rule report:
     threads: one_core()
     resources:
         runtime=10,
-    params:
-        request=request_json,
     shell:
         stage("report")

@@ -3,7 +3,5 @@ rule save:
     localrule: True
     log:
         f"{LOGS}/save/save.log",
-    params:
-        request=request_json,
     shell:
         stage("save")

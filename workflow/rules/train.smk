@@ -19,8 +19,6 @@ rule restore:
     threads: one_core()
     resources:
         runtime=60,
-    params:
-        request=request_json,
     shell:
         stage("restore {wildcards.job:q} {output:q}")
 
@@ -39,7 +37,5 @@ rule train:
     resources:
         gpu=one_gpu,
         runtime=120,
-    params:
-        request=request_json,
     shell:
         stage("train {wildcards.job:q} {threads} {output:q}")

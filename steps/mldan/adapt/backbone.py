@@ -14,6 +14,7 @@ from mldan.models.backbones import build_backbone
 from mldan.models.network import Encoder
 from mldan.models.timm_models import timm_config
 from mldan.models.weights import download_weights, read_weights
+from mldan.plan.pretrained import PINS
 from mldan.plan.strict import Strict, parse
 from mldan.train.compute import Compute
 from mldan.train.features import extract
@@ -64,4 +65,16 @@ def find(name: str, size: int | None, weights: Path | None) -> Pretrained:
         "std": config.std,
         "pretrained_sha256": file_digest(file),
     }
-    return Pretrained(parse(Recipe, values, name), file)
+    found = Pretrained(parse(Recipe, values, name), file)
+    own_size = config.input_size[-1]
+    if (
+        size is None
+        and config.fixed_input_size
+        and own_size > found.recipe.size
+        and name not in PINS
+    ):
+        try:
+            found.encoder()
+        except UserError:  # Only some kinds of model can fit their weights to another size.
+            return Pretrained(parse(Recipe, values | {"size": own_size}, name), file)
+    return found

@@ -1,92 +1,103 @@
-"""A user's two sets of images, found and checked. The target's labels are kept apart from them."""
+"""A user's two sets of images, found and checked, with each image in one of them once."""
 
-from collections import Counter
-from collections.abc import Container, Sequence
+from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from mldan.adapt.options import Options
 from mldan.console import say, some
 from mldan.errors import UserError
-from mldan.images.check import Picture, check
+from mldan.images.check import Picture, blanks, check, deep_values, scaled
+from mldan.images.copies import Copies, copies_within, once_each, originals
+from mldan.images.decode import Span
 from mldan.images.find import images_in
-from mldan.images.label_files import read_labels
+from mldan.images.labels import read_labels
+from mldan.images.spans import described, shared_spans
+
+# If more of the source than this is also in the target, the target's folder just holds it too.
+MOST_GIVEN_UP = 2 / 3
 
 
 class Domains(NamedTuple):
     classes: list[str]
     source: list[Picture]
     source_labels: np.ndarray
+    # What is adapted to. Each of `target_files` is predicted, copies and all.
     target: list[Picture]
+    target_files: list[Picture]
+    # For each digest, that of the image which it is a copy of.
+    original: Mapping[str, str]
+    spans: dict[str, Span]
     unreadable: dict[Path, str]
+    blank: list[str]
+    copies: list[Copies]
 
 
-class Truth(NamedTuple):
-    """The target images that have a label, and that label: -1 for a class the source lacks."""
+def read_domains(source: Path, target: Path, options: Options, cache: Path) -> Domains:
+    names = read_labels(source, options.layout, others=[target])
+    unlabelled = images_in(target, others=[source])
+    checked = check(list(dict.fromkeys([*names, *unlabelled])), options.skip_unreadable, cache)
+    labelled, files = checked.pictures(list(names)), checked.pictures(unlabelled)
+    if not files:
+        raise UserError(f"{target} holds no readable images.")
+    blank = blanks(labelled, source) + blanks(files, target)
+    original = originals([*labelled, *files])
+    of_source, of_target = once_each(labelled, original, names), once_each(files, original)
+    copies = copies_within("the source", of_source) + copies_within("the target", of_target)
+    labelled, pictures, shared = _apart(of_source.pictures, of_target.pictures, original, names)
 
-    images: np.ndarray
-    labels: np.ndarray
-    notes: list[str]
-
-
-def read_domains(
-    source: Path, target: Path, skip_unreadable: bool, sound: Container[str]
-) -> Domains:
-    names, unlabelled = read_labels(source), images_in(target)
-    checked = check(list(dict.fromkeys([*names, *unlabelled])), skip_unreadable, sound)
-    labelled, pictures = checked.pictures(list(names)), checked.pictures(unlabelled)
     classes = sorted({names[picture.path] for picture in labelled})
     if len(classes) < 2:
         raise UserError(f"{source} needs readable images of two classes or more, not {classes}.")
-    if not pictures:
-        raise UserError(f"{target} holds no readable images.")
     if lost := set(names.values()) - set(classes):
-        say(f"Warning: these classes have no readable image, and are left out: {some(lost)}")
-    spellings = Counter(map(str.casefold, classes))
-    if twins := [name for name in classes if spellings[name.casefold()] > 1]:
-        say(f"Warning: these are separate classes, but differ only in case: {some(twins)}")
+        say(f"Warning: these classes have no usable image, and are left out: {some(lost)}")
+    spans = shared_spans(map(deep_values, (labelled, of_target.pictures)))
+    for place, each in zip((source, target), spans, strict=True):
+        if each:
+            say(f"{place}: {described(each)}")
     numbers = {name: number for number, name in enumerate(classes)}
-    labels = np.array([numbers[names[picture.path]] for picture in labelled])
-    return Domains(classes, labelled, labels, pictures, checked.faults)
-
-
-def read_truth(
-    given: Path, target: Path, pictures: Sequence[Picture], classes: Sequence[str]
-) -> Truth:
-    """Classes are matched by name, and in another letter case only if none matches exactly."""
-    names = {_place(path): name for path, name in read_labels(given, target).items()}
-    found = {
-        index: name
-        for index, picture in enumerate(pictures)
-        if (name := names.get(_place(picture.path)) or names.get(picture.path.resolve()))
-    }
-    if not found:
-        raise UserError(f"None of the images that {given} labels lies in {target}.")
-    numbers = {name.casefold(): number for number, name in enumerate(classes)}
-    numbers |= {name: number for number, name in enumerate(classes)}
-    labels = {name: numbers.get(name, numbers.get(name.casefold(), -1)) for name in found.values()}
-    extra = [name for name, number in labels.items() if number < 0]
-    if len(extra) == len(labels):
-        raise UserError(
-            f"No label in {given} ({some(extra, 5)}) is a class of the source ({some(classes, 5)})."
-        )
-    absent = {name for number, name in enumerate(classes) if number not in labels.values()}
-    notes = {
-        f"Labels that are not classes of the source count as mistakes: {some(extra)}.": extra,
-        f"No target image is labelled as: {some(absent)}.": absent,
-        f"{len(pictures) - len(found)} target image(s) have no label and are not scored.": (
-            len(pictures) - len(found)
-        ),
-        f"{len(names) - len(found)} label(s) belong to no target image.": len(names) > len(found),
-    }
-    return Truth(
-        np.array(list(found)),
-        np.array([labels[name] for name in found.values()]),
-        [note for note, applies in notes.items() if applies],
+    of_files = shared_spans([deep_values(files)])[0] | spans[1]
+    return Domains(
+        classes,
+        scaled(labelled, spans[0]),
+        np.array([numbers[names[picture.path]] for picture in labelled]),
+        scaled(pictures, of_files),
+        scaled(files, of_files),
+        original,
+        spans[0] | of_files,
+        checked.faults,
+        blank,
+        copies + shared,
     )
 
 
-def _place(path: Path) -> Path:
-    """One name for a file, which keeps two links to the same image apart."""
-    return path.parent.resolve() / path.name
+def _apart(
+    source: list[Picture],
+    target: list[Picture],
+    original: Mapping[str, str],
+    names: Mapping[Path, str],
+) -> tuple[list[Picture], list[Picture], list[Copies]]:
+    """An image that both have is the target's, unless the source cannot spare it."""
+    in_target = {original[picture.digest]: picture for picture in target}
+    shared = [picture for picture in source if original[picture.digest] in in_target]
+    with_others = {names[p.path] for p in source if original[p.digest] not in in_target}
+    if len(shared) > MOST_GIVEN_UP * len(source):
+        with_others = set()
+    pairs: dict[bool, list[list[Path]]] = defaultdict(list)
+    for picture in shared:
+        twin = in_target[original[picture.digest]]
+        pairs[names[picture.path] in with_others].append([picture.path, twin.path])
+    given_up = {path for path, _ in pairs[True]}
+    trained_on = {path for _, path in pairs[False]}
+    findings = {
+        True: "image(s) are in both sets, and are left out of the source",
+        False: "image(s) of the target are trained on in the source, and are not scored",
+    }
+    return (
+        [picture for picture in source if picture.path not in given_up],
+        [picture for picture in target if picture.path not in trained_on] or target,
+        [Copies(findings[kind], groups) for kind, groups in pairs.items() if groups],
+    )

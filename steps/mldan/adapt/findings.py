@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mldan.adapt.domains import Domains, Truth
+from mldan.adapt.domains import Domains
 from mldan.adapt.fitting import Fitted
+from mldan.adapt.truth import Truth
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """An adapted model: one safetensors file that predicts without the training data or a network."""
 
-import json
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -9,19 +8,21 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import torch
 from pydantic import Field
-from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from mldan.adapt import backbone
-from mldan.adapt.options import Device
+from mldan.adapt.options import MODEL_FILE, Device
 from mldan.adapt.predictions import Prediction, listed
+from mldan.cards import usable_device
 from mldan.errors import UserError
-from mldan.images.check import check
+from mldan.images.check import blanks, check, deep_values, scaled
+from mldan.images.decode import Span
 from mldan.images.find import images_in
+from mldan.images.spans import spans_for_model
 from mldan.methods.base import method_class
 from mldan.models.backbones import adapter, build_backbone
 from mldan.models.network import Encoder, Network
-from mldan.models.tensor_files import read_tensors, write_tensors
+from mldan.models.tensor_files import Damaged, read_tensors, write_tensors
 from mldan.plan.settings import method_settings
 from mldan.plan.strict import Strict, parse
 from mldan.train.compute import Compute
@@ -29,8 +30,8 @@ from mldan.train.device import choose_device, has_bf16
 from mldan.train.inputs import Inputs
 from mldan.train.predict import predict
 
-MODEL_FILE = "model.safetensors"
-FORMAT = 1
+# Format 2 added `spans` and a checksum.
+FORMAT = 2
 ON_CPU = Compute(torch.device("cpu"), bf16=False)
 
 
@@ -40,6 +41,7 @@ class Description(Strict):
     version: int = FORMAT
     classes: tuple[str, ...] = Field(min_length=2)
     backbone: backbone.Recipe
+    spans: dict[str, Span] | None = None
     precision: Literal["bf16", "fp32"]
     method: str
     settings: dict[str, Any]
@@ -84,7 +86,9 @@ class Model(nn.Module):
         pictures = check(paths, skip_unreadable).pictures(paths)
         if not pictures:
             raise UserError(f"{given} holds no readable images.")
-        chosen = choose_device(device)
+        blanks(pictures, given)
+        pictures = scaled(pictures, spans_for_model(self.description.spans, deep_values(pictures)))
+        chosen = choose_device(usable_device(device))
         compute = Compute(chosen, self.description.precision == "bf16" and has_bf16(chosen))
         parts = self.description.backbone.features(self.trunk, pictures, compute)
         seen = look(self.top, np.concatenate(list(parts)))
@@ -113,12 +117,11 @@ def load(folder: str | PathLike[str]) -> Model:
         raise UserError(f"{file} does not exist. Give a folder that `mldan adapt` wrote.")
     try:
         tensors, about = read_tensors(file)
-        version = about["version"]
-    except (SafetensorError, KeyError, TypeError, json.JSONDecodeError):
+    except Damaged:
         raise UserError(f"{file} is damaged, or is not a model of `mldan adapt`.") from None
-    if version != FORMAT:
+    if (version := about.get("version")) not in (1, FORMAT):
         raise UserError(
-            f"{file} has format {version}, and this mldan reads format {FORMAT}. "
+            f"{file} has format {version}, and this mldan reads up to format {FORMAT}. "
             "Use the version of mldan that wrote it."
         )
     description = parse(Description, about, f"{file} is not a model of `mldan adapt`")

@@ -3,12 +3,22 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from mldan.plan.layout import Layout
 
 Device = Literal["auto", "cpu", "cuda"]
 
 DEFAULT_METHOD = "neighbours"
 BASELINE = "source-only"
+MODEL_FILE = "model.safetensors"
+
+
+def _no_choices() -> "Layout":
+    from mldan.plan.layout import Layout  # `mldan --help` does without pydantic.
+
+    return Layout()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,3 +36,6 @@ class Options:
     device: Device = "auto"
     cache: Path | None = None
     skip_unreadable: bool = False
+    # For folders or columns that are ambiguous: SOURCE's, and those of `labels`.
+    layout: "Layout" = field(default_factory=_no_choices)
+    labels_layout: "Layout" = field(default_factory=_no_choices)

@@ -7,19 +7,22 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from mldan.adapt import backbone
-from mldan.adapt.domains import read_domains, read_truth
+from mldan.adapt.domains import read_domains
 from mldan.adapt.findings import Findings
 from mldan.adapt.fitting import Fitter
 from mldan.adapt.guard import needless, signs_of_harm
-from mldan.adapt.model import MODEL_FILE, Model
-from mldan.adapt.options import BASELINE, DEFAULT_METHOD, Options
+from mldan.adapt.model import Model
+from mldan.adapt.options import BASELINE, DEFAULT_METHOD, MODEL_FILE, Options
 from mldan.adapt.outputs import claim_folder
 from mldan.adapt.page import page
 from mldan.adapt.predictions import Prediction, as_csv, listed
 from mldan.adapt.recipe import settings_for
+from mldan.adapt.truth import read_truth
+from mldan.cards import usable_device
 from mldan.console import say
 from mldan.errors import UserError
 from mldan.files import atomic
+from mldan.images.labels import class_counts
 from mldan.train.compute import Compute
 from mldan.train.device import choose_compute
 
@@ -48,13 +51,12 @@ def adapt(
     overwrite: bool = False,
 ) -> Result:
     """Adapt from labelled `source` images to `target`'s. `labels` only scores the outcome."""
-    out = Path(out)
-    claim_folder(out, overwrite)
-    found = investigate(
-        Path(source), Path(target), options or Options(), Path(labels) if labels else None
-    )
+    out, options, truth = Path(out), options or Options(), Path(labels) if labels else None
+    inputs = [Path(source), truth, options.weights]
+    claim_folder(out, (PREDICTIONS_FILE, REPORT_FILE, MODEL_FILE), overwrite, inputs)
+    found = investigate(Path(source), Path(target), options, truth)
     domains, kept = found.domains, found.kept
-    predictions = listed(found.target, domains.target, kept.target.probabilities, domains.classes)
+    predictions = listed(found.target, domains.target_files, kept.of_files, domains.classes)
     report = page(found)
     # No file of an earlier run is replaced until all of this one's are written.
     with atomic(out / PREDICTIONS_FILE) as table, atomic(out / REPORT_FILE) as html:
@@ -79,19 +81,21 @@ def investigate(source: Path, target: Path, options: Options, labels: Path | Non
         if path and not path.exists():
             raise UserError(f"{path} does not exist.")
     method = options.method or DEFAULT_METHOD
-    chosen = choose_compute(options.device, settings_for(method, options, images=0))
+    settings = settings_for(method, options, images=0)
+    chosen = choose_compute(usable_device(options.device), settings)
     # Not every timm model can be compiled, or replayed as a CUDA graph.
     compute = Compute(chosen.device, chosen.bf16)
-    pretrained = backbone.find(options.backbone, options.size, options.weights)
     cache = options.cache or user_cache_path("mldan")
-    domains = read_domains(source, target, options.skip_unreadable, ())
+    domains = read_domains(source, target, options, cache)
     # Read now, so that a fault in it costs no training. The fitter is never given it.
-    truth = read_truth(labels, target, domains.target, domains.classes) if labels else None
+    truth = read_truth(labels, options.labels_layout, target, domains, cache) if labels else None
+    pretrained = backbone.find(options.backbone, options.size, options.weights)
     say(
         f"{len(domains.source):,} source images in {len(domains.classes):,} classes, "
-        f"{len(domains.target):,} target images; {pretrained.recipe.name} on {compute.device}"
+        f"{len(domains.target):,} target images; {pretrained.recipe.name} on {compute.device}\n"
+        f"Classes: {class_counts(domains.classes[label] for label in domains.source_labels)}"
     )
-    for note in truth.notes if truth else ():
+    for note in (*domains.copies, *(truth.notes if truth else ())):
         say(f"Note: {note}")
     if options.finetune and compute.device.type == "cpu":
         say("Warning: fine-tuning on a CPU takes hours. Without --finetune it takes minutes.")

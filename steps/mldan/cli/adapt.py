@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from mldan.adapt.options import DEFAULT_METHOD, Device, Options
+from mldan.adapt.options import DEFAULT_METHOD, MODEL_FILE, Device, Options
 from mldan.adapt.outputs import claim_file
 from mldan.cli.options import assignments
 
@@ -34,6 +34,28 @@ def adapt(
         Path | None,
         typer.Option(help="The target's labels, in any form of SOURCE. Used only for scoring."),
     ] = None,
+    path_column: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Its heading, or its number from 1.")
+    ] = None,
+    label_column: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Its heading, or its number from 1.")
+    ] = None,
+    images: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Where the images of a label file lie.")
+    ] = None,
+    where: Annotated[
+        str | None, typer.Option(metavar="COLUMN=VALUE", help="Read only these rows of SOURCE.")
+    ] = None,
+    class_level: Annotated[
+        int | None,
+        typer.Option(min=1, help="1 if SOURCE's folders are the classes, 2 if theirs are."),
+    ] = None,
+    labels_as: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="OPTION=VALUE", help="One of the last five, for --labels. May be repeated."
+        ),
+    ] = None,
     backbone: Annotated[str, typer.Option(help="Any timm model.")] = Options.backbone,
     weights: Annotated[
         Path | None, typer.Option(help="The backbone's safetensors file, instead of a download.")
@@ -57,6 +79,18 @@ def adapt(
     overwrite: Overwrite = False,
 ) -> None:
     """Adapt a classifier from your labelled images to your unlabelled ones."""
+    from mldan.plan.layout import Layout
+    from mldan.plan.strict import parse
+
+    columns = {"path_column": path_column, "label_column": label_column}
+    chosen = {**columns, "images": images, "where": where, "class_level": class_level}
+    # Columns that are named once serve the only label file that there is.
+    of_labels: dict[str, object] = dict(columns) if source == labels or source.is_dir() else {}
+    for pair in labels_as or []:
+        key, _, value = pair.partition("=")
+        of_labels[key.replace("-", "_")] = value
+    layouts = parse(Layout, chosen, "Options"), parse(Layout, of_labels, "--labels-as")
+
     from mldan.adapt import pipeline
 
     options = Options(
@@ -70,6 +104,8 @@ def adapt(
         device=device,
         cache=cache,
         skip_unreadable=skip_unreadable,
+        layout=layouts[0],
+        labels_layout=layouts[1],
     )
     pipeline.adapt(source, target, out, options, labels=labels, overwrite=overwrite)
 
@@ -83,7 +119,7 @@ def predict(
     overwrite: Overwrite = False,
 ) -> None:
     """Label images with an adapted model."""
-    claim_file(out, overwrite)
+    claim_file(out, overwrite, [folder, folder / MODEL_FILE])
     from mldan.adapt.model import load
     from mldan.adapt.predictions import as_csv
     from mldan.console import say
@@ -100,7 +136,7 @@ def export(
     overwrite: Overwrite = False,
 ) -> None:
     """Export an adapted model to ONNX."""
-    claim_file(onnx, overwrite)
+    claim_file(onnx, overwrite, [folder, folder / MODEL_FILE])
     from mldan.adapt.model import load
     from mldan.console import say
 

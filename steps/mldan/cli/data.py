@@ -21,5 +21,6 @@ def add(
 ) -> None:
     """Verify a local copy of a dataset, or of some of its domains, and take it in."""
     from mldan.datasets import prepare
+    from mldan.plan.study import expanded
 
-    prepare.add(study_from(config), name, path.expanduser(), domain)
+    prepare.add(study_from(config), name, expanded(path), domain)

@@ -17,17 +17,15 @@ Config = Annotated[
 
 
 def assignments(pairs: list[str] | None) -> dict[str, Any]:
-    import yaml
+    from mldan.plan.study import merged
+    from mldan.plan.yaml_files import from_yaml
 
-    values = {}
+    values: dict[str, Any] = {}
     for pair in pairs or []:
         key, equals, value = pair.partition("=")
         if not equals:
             raise UserError(f"'{pair}' is not of the form key=value")
-        try:
-            values[key.strip()] = yaml.safe_load(value)
-        except yaml.YAMLError:
-            raise UserError(f"the value of '{key}' is not valid YAML: {value}") from None
+        values = merged(values, {key.strip(): from_yaml(value, f"The value of '{key}'")})
     return values
 
 

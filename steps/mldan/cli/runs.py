@@ -25,13 +25,15 @@ def train(
     """Train and score one run, preparing whatever it lacks. A finished run is reused."""
     from mldan.console import say
     from mldan.plan.planner import Plan
-    from mldan.plan.study import Study, load_study
+    from mldan.plan.study import Study, load_study, merged
     from mldan.records.results import Results
     from mldan.records.schema import outcome
 
     of_run = assignments(changes)
     of_study = {key: of_run.pop(key) for key in list(of_run) if key in Study.model_fields}
-    study = load_study(assignments(config) | of_study | ({"preset": preset} if preset else {}))
+    study = load_study(
+        merged(assignments(config), of_study | ({"preset": preset} if preset else {}))
+    )
     plan = Plan(study)
     run = plan.run(*plan.stand_in(dataset, task), method, seed, of_run)
     if run.dataset != dataset:

@@ -12,7 +12,7 @@ from typer import Context
 from mldan.cli.logs import lock_of
 from mldan.errors import plain_errors
 from mldan.files import link, locked, write_text
-from mldan.machine import cpu_count
+from mldan.machine import collect_garbage_rarely, cpu_count
 from mldan.plan.runs import Evaluation, Run
 from mldan.plan.study import Study
 from mldan.records.results import Results
@@ -27,7 +27,7 @@ app = typer.Typer(pretty_exceptions_enable=False, add_completion=False, rich_mar
 
 @app.callback()
 def job(
-    context: Context, request: Annotated[str, typer.Option()], log: Annotated[Path, typer.Option()]
+    context: Context, log: Path, request: Annotated[str, typer.Option(envvar="MLDAN_REQUEST")]
 ) -> None:
     context.obj = Request.model_validate_json(request)
     context.with_resource(locked(lock_of(log)))
@@ -35,12 +35,12 @@ def job(
 
 @app.command()
 def dataset(context: Context, name: str, domain: str, output: Path) -> None:
-    from mldan.stages.dataset import ensure, pack_path
+    from mldan.stages.dataset import ensure, stored_split
 
     ensure(context.obj.study, name, [domain])
-    pack = pack_path(context.obj.study, name, domain)
-    assert pack is not None
-    link(output, pack)
+    split = stored_split(context.obj.study, name, domain)
+    assert split is not None
+    link(output, context.obj.study.data_dir / name / split.file)
 
 
 @app.command()
@@ -139,13 +139,6 @@ def report(context: Context) -> None:
 
 
 @app.command()
-def summary(context: Context, target: str) -> None:
-    from mldan.stages.summary import close
-
-    print(close(Call(context.obj), [target]))
-
-
-@app.command()
 def save(context: Context) -> None:
     from mldan.records.save import save_study
 
@@ -170,5 +163,6 @@ def _copy_records(study: Study, work: Iterable[Run | Evaluation], output: Path) 
 
 
 if __name__ == "__main__":
+    collect_garbage_rarely()
     with plain_errors():
         app()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from mldan.cards import cards
 from mldan.cli import logs
 from mldan.files import is_held
 from mldan.plan import catalogue
@@ -12,7 +13,6 @@ from mldan.plan.runs import Evaluation, Run
 from mldan.plan.study import Study
 from mldan.records.estimates import bytes_to_write, duration, seconds_to_train
 from mldan.stages.call import Call, Request
-from mldan.stages.gpus import cards
 from mldan.stages.summary import absent_datasets, of_other_code
 
 STATES = ("done", "diverged", "running", "failed", "to do")
@@ -66,7 +66,7 @@ class Status:
 
     def _what_is_left(self) -> list[str]:
         study, pending = self.call.study, self.pending
-        gpu = bool(cards(study))
+        gpu = bool(cards(study.device))
         # A login node has no GPU, but its cluster has.
         devices = [gpu] if gpu or all(r.mode != "fine-tuned" for r in pending) else [False, True]
         times = (duration(seconds_to_train(study, pending, each), each) for each in devices)

@@ -14,10 +14,11 @@ def init(
 ) -> None:
     """Start a study: the workflow and its settings, with git and DVC set up."""
     from mldan.cli.template import init_study
+    from mldan.plan.study import expanded
 
-    folder = folder.expanduser()
+    folder = expanded(folder)
     for path in init_study(folder):
-        print(f"Kept your {path}, which differs from the package's.")
+        print(f"Kept your {path}. For the package's, move it away and repeat this command.")
     print(
         "The study is ready. For the demo's tables:\n"
         f"  cd {shlex.quote(str(folder))}\n"

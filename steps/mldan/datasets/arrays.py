@@ -3,7 +3,7 @@
 import hashlib
 import io
 import os
-import warnings
+import zlib
 from functools import partial
 from pathlib import Path
 
@@ -15,15 +15,13 @@ from mldan.datasets import manifest
 from mldan.datasets.manifest import StoredDomain, StoredSplit
 from mldan.datasets.pack import Pack, open_pack
 from mldan.errors import UserError
-from mldan.files import locked
+from mldan.files import locked, remembered, write_text
 from mldan.images.decode import decode
 from mldan.machine import in_threads, need_space
-from mldan.plan import code
 from mldan.plan.catalogue import dataset
 from mldan.plan.strict import unknown
 from mldan.plan.study import Study
 
-VERSION = 1
 SPLITS = ("train", "test")
 
 
@@ -51,19 +49,13 @@ def digests(study: Study, name: str, domain: str, split: str) -> list[str]:
         return [hashlib.sha256(pack.read(index)).hexdigest() for index in range(len(pack.labels))]
 
 
-def decoded_path(study: Study, name: str, domain: str, split: str, size: int) -> Path:
-    pack = Path(_split(_stored(study, name, domain), split).file).stem
-    key = f"{pack}-{size}px-{code.digest('mldan.images.decode')}-v{VERSION}"
-    return study.cache_dir / "images" / name / f"{key}.rgb"
-
-
 def images(study: Study, name: str, domain: str, split: str, size: int) -> NDArray[np.uint8]:
     """(N, size, size, 3), read-only, in the order of `labels`."""
     stored = _split(_stored(study, name, domain), split)
-    path, shape = decoded_path(study, name, domain, split, size), (stored.images, size, size, 3)
-    if not _is_whole(path, shape):
+    path, shape = manifest.decoded_path(study, name, stored, size), (stored.images, size, size, 3)
+    if not is_whole(path):
         with locked(path.with_suffix(".lock")):
-            if not _is_whole(path, shape):
+            if not is_whole(path):
                 with open_pack(study, name, stored) as pack:
                     _decode_all(pack, size, path, f"Decoding {name} {domain}")
     return np.memmap(path, np.uint8, mode="r", shape=shape)
@@ -90,8 +82,21 @@ def _split(domain: StoredDomain, split: str) -> StoredSplit:
     return domain.splits.get(split, domain.splits["train"])
 
 
-def _is_whole(path: Path, shape: tuple[int, ...]) -> bool:
-    return path.exists() and path.stat().st_size == np.prod(shape)
+def is_whole(path: Path) -> bool:
+    """Whether it is as it was written. It is read again only after it was touched."""
+    written = path.with_suffix(".crc32")
+    return path.exists() and written.exists() and written.read_bytes() == _checksum(path).encode()
+
+
+def _checksum(path: Path) -> str:
+    def compute() -> str:
+        checksum = 0
+        with path.open("rb") as file:
+            while chunk := file.read(1 << 22):
+                checksum = zlib.crc32(chunk, checksum)
+        return str(checksum)
+
+    return remembered(path.with_suffix(".checked"), [path], compute)
 
 
 def _decode(pack: Pack, size: int, index: int) -> NDArray[np.uint8]:
@@ -107,9 +112,7 @@ def _decode_all(pack: Pack, size: int, path: Path, label: str) -> None:
     with (
         unfinished.open("ab") as file,
         progress(label, total, "image", done) as bar,
-        warnings.catch_warnings(),
     ):
-        warnings.filterwarnings("ignore", module="PIL")  # Odd EXIF blocks do no harm.
         file.truncate(done * each)
         for image in in_threads(partial(_decode, pack, size), range(done, total)):
             file.write(image.tobytes())
@@ -117,3 +120,4 @@ def _decode_all(pack: Pack, size: int, path: Path, label: str) -> None:
         file.flush()
         os.fsync(file.fileno())
     unfinished.replace(path)
+    write_text(path.with_suffix(".crc32"), _checksum(path))

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from contextlib import suppress
 from html.parser import HTMLParser
 from itertools import chain
 from pathlib import Path
@@ -19,7 +20,7 @@ from mldan.machine import need_space
 
 CONNECT_SECONDS = 10.0
 SILENT_SECONDS = 60.0
-PAUSE_SECONDS = 1.0
+PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 1.0, 120.0
 ATTEMPTS = 3  # In a row that gain nothing.
 CHUNK = 1 << 16
 
@@ -29,7 +30,11 @@ class Offline(UserError):
 
 
 class _Interrupted(Exception):
-    """Another attempt may succeed."""
+    """Another attempt may succeed, after the pause that the server asked for."""
+
+    def __init__(self, problem: str, pause: float = 0.0) -> None:
+        super().__init__(problem)
+        self.pause = pause
 
 
 def download(url: str, path: Path, checksum: str | None = None) -> None:
@@ -71,14 +76,19 @@ def _size(path: Path) -> int:
 def _persist(session: requests.Session, url: str, part: Path, has_checksum: bool) -> None:
     failures, furthest = 0, _size(part)
     while True:
+        pause = 0.0
         try:
             return _transfer(session, url, part, has_checksum)
         except _Interrupted as error:
-            problem = str(error)
+            problem, pause = str(error), error.pause
         except (requests.ReadTimeout, urllib3.exceptions.ReadTimeoutError):
             problem = f"stalled: no data for {SILENT_SECONDS:g} s"
         except requests.exceptions.SSLError as error:
             raise UserError(f"no secure connection: {error}") from None
+        except requests.exceptions.ProxyError as error:
+            answer = re.search(r"failed: (\d{3}[^'\"]*)", str(error))
+            problem = f"it answered {answer[1]}" if answer else "it cannot be reached"
+            raise UserError(f"the proxy failed: {problem}. Check HTTPS_PROXY.") from None
         except requests.ConnectionError:
             problem = "cannot connect"
         except requests.RequestException as error:
@@ -89,7 +99,7 @@ def _persist(session: requests.Session, url: str, part: Path, has_checksum: bool
         furthest = max(furthest, _size(part))
         if failures == ATTEMPTS:
             raise UserError(problem)
-        time.sleep(PAUSE_SECONDS * failures)
+        time.sleep(max(pause, PAUSE_SECONDS * failures))
 
 
 def _transfer(
@@ -138,7 +148,14 @@ def _start(response: requests.Response, have: int, part: Path) -> int:
         part.unlink(missing_ok=True)
         raise _Interrupted("cannot resume")
     problem = f"HTTP {status} {response.reason}"
-    raise _Interrupted(problem) if status in (408, 429) or status >= 500 else UserError(problem)
+    if status not in (408, 429) and status < 500:
+        raise UserError(problem)
+    pause = 0.0
+    with suppress(urllib3.exceptions.InvalidHeader):
+        pause = urllib3.Retry().get_retry_after(response.raw) or 0.0
+    if pause > LONGEST_PAUSE_SECONDS:
+        raise UserError(f"{problem}: it asks to try again in {pause / 60:.0f} minutes")
+    raise _Interrupted(problem, pause)
 
 
 def _version(response: requests.Response) -> str:

@@ -4,22 +4,20 @@ import hashlib
 import io
 import os
 import shutil
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from PIL import Image
-
-from mldan.console import progress, say, some
+from mldan.console import class_mismatch, progress, say, some
 from mldan.datasets import manifest
 from mldan.datasets.layouts import Sample
 from mldan.datasets.manifest import StoredDomain, StoredSplit
 from mldan.datasets.pack import write_pack
 from mldan.errors import UserError
-from mldan.files import atomic, locked
+from mldan.files import atomic, is_leftover, locked
+from mldan.images.facts import examine
 from mldan.machine import in_threads, need_space
 from mldan.plan.catalogue import DatasetInfo
 from mldan.plan.study import Study
@@ -56,7 +54,10 @@ def leftovers(study: Study, name: str) -> list[Path]:
     folder = study.data_dir / name
     touched = {note.stem for note in _staging(study, name).glob("*.touched")}
     unused = touched - _files(manifest.read(study, name))
-    return [*folder.glob(".partial-*"), *(path for path in folder.glob("*") if path.name in unused)]
+    return [
+        *filter(is_leftover, folder.glob(".*")),
+        *(path for path in folder.glob("*") if path.name in unused),
+    ]
 
 
 def _files(domains: dict[str, StoredDomain]) -> set[str]:
@@ -64,7 +65,8 @@ def _files(domains: dict[str, StoredDomain]) -> set[str]:
 
 
 def _staging(study: Study, name: str) -> Path:
-    return study.cache_dir / "staging" / name
+    """It is cleared whole, so it has a name that no folder of a user's would have."""
+    return study.cache_dir / ".mldan-staging" / name
 
 
 def _sweep(study: Study, name: str) -> None:
@@ -95,13 +97,8 @@ def take_in(
 
 def _examine(sample: Sample) -> tuple[Sample, str | None]:
     """The sample and its SHA-256, or None if it cannot be decoded."""
-    if sample.shown:
-        try:
-            with Image.open(io.BytesIO(sample.content)) as image:
-                image.draft(None, (1, 1))  # A JPEG is still read to its end, but much faster.
-                image.load()
-        except Exception:  # Each of Pillow's decoders fails in a way of its own.
-            return sample, None
+    if sample.shown and isinstance(examine(io.BytesIO(sample.content)), str):
+        return sample, None
     return sample, hashlib.sha256(sample.content).hexdigest()
 
 
@@ -110,8 +107,7 @@ def _spool(info: DatasetInfo, samples: Iterable[Sample], spool: IO[bytes]) -> di
     found: dict[str, Splits] = defaultdict(lambda: defaultdict(list))
     unreadable = []
     total = sum((each.images or 0) + (each.test_images or 0) for each in info.domains.values())
-    with progress(f"Checking {info.title}", total, "image") as bar, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="PIL")  # Odd EXIF blocks do no harm.
+    with progress(f"Checking {info.title}", total, "image") as bar:
         for sample, sha256 in in_threads(_examine, samples):
             if sha256 is None:
                 unreadable.append(str(sample.shown))
@@ -124,11 +120,6 @@ def _spool(info: DatasetInfo, samples: Iterable[Sample], spool: IO[bytes]) -> di
         raise UserError(f"{len(unreadable)} image(s) cannot be read: {some(unreadable, 50)}")
     spool.flush()
     return found
-
-
-def class_mismatch(found: set[str], expected: set[str]) -> str:
-    kinds = {"missing classes": expected - found, "extra classes": found - expected}
-    return "; ".join(f"{kind}: {some(names)}" for kind, names in kinds.items() if names)
 
 
 def _check(info: DatasetInfo, code: str, splits: Splits) -> None:

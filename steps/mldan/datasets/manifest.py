@@ -2,9 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -12,9 +11,11 @@ from pydantic import ValidationError
 
 from mldan.console import say
 from mldan.errors import UserError
-from mldan.files import file_digest, remembered, write_text
-from mldan.images.find import images_by_class
+from mldan.files import remembered, write_text
+from mldan.images.find import visible_files
 from mldan.plan.catalogue import DatasetInfo, dataset
+from mldan.plan.code import digest as code_digest
+from mldan.plan.code import short_hash
 from mldan.plan.strict import Strict
 from mldan.plan.study import Study
 
@@ -53,20 +54,33 @@ def recipe_digest(info: DatasetInfo, code: str) -> str:
     return _digest_of_lines([f"{info.name} {code} recipe {info.recipe}"])
 
 
-def own_digest(study: Study, name: str, code: str) -> str | None:
-    """Of the folder of a user's own domain as it is now; None if it is not on this machine."""
-    folder = study.benchmarks[name].domains[code]
-    if not folder.is_dir():
-        _say_once(f"Warning: {folder} is not a folder. Only a stored copy of {name} can be used.")
-        return None
-    classes = images_by_class(folder)
-    return remembered(
-        study.cache_dir / "checked" / name / f"{code}.folder",
-        chain.from_iterable(classes.values()),
-        lambda: domain_digest(
-            ("train", file_digest(file), label) for label in classes for file in classes[label]
-        ),
-    )
+def own_digests(study: Study, name: str) -> dict[str, str]:
+    """Of a user's own domains as they are now. Empty unless all are on this machine."""
+    benchmark = study.benchmarks[name]
+    if absent := [place for place in benchmark.domains.values() if not place.exists()]:
+        _say_once(f"Warning: {absent[0]} does not exist. Only a stored copy of {name} can be used.")
+        return {}
+    from mldan.datasets.own import OwnDomains, labels_of
+
+    def files() -> Iterator[Path]:
+        for code, place in benchmark.domains.items():
+            listed = () if place.is_dir() else labels_of(study, name, code)
+            yield from visible_files(place) if place.is_dir() else (place, *listed)
+
+    def digests() -> str:
+        domains = OwnDomains(study, name)
+        for note in domains.notes:
+            say(f"{name}: {note}")
+        return json.dumps(
+            {code: domain_digest(domains.identities(code)) for code in domains.places}
+        )
+
+    read_as = [
+        benchmark.model_dump_json(include={"domains", "layouts"}),
+        code_digest("mldan.datasets.own"),
+    ]
+    note = study.cache_dir / "checked" / name / f"{short_hash(read_as)}.domains"
+    return json.loads(remembered(note, filter(Path.exists, files()), digests))
 
 
 def manifest_path(study: Study, name: str) -> Path:
@@ -102,9 +116,10 @@ def current_digests(study: Study, name: str, codes: Iterable[str]) -> dict[str, 
     info, stored = dataset(study, name), read(study, name)
     digests = {code: stored[code].digest if code in stored else None for code in codes}
     info.check_domains(list(digests))
+    own = own_digests(study, name) if info.layout == "own" else {}
     for code, digest in digests.items():
-        if info.layout == "own":
-            digests[code] = own_digest(study, name, code) or digest
+        if code in own:
+            digests[code] = own[code]
         elif info.layout == "generated" and digest:
             digests[code] = recipe_digest(info, code)
     return digests
@@ -116,3 +131,9 @@ def digest_on_disk(study: Study, name: str, domains: Iterable[str]) -> str | Non
     if None in digests.values():
         return None
     return _digest_of_lines(f"{code} {digests[code]}" for code in sorted(digests))
+
+
+def decoded_path(study: Study, name: str, split: StoredSplit, size: int) -> Path:
+    """Where a split's images lie once they are decoded."""
+    key = f"{Path(split.file).stem}-{size}px-{code_digest('mldan.images.decode')}"
+    return study.cache_dir / "images" / name / f"{key}.rgb"

@@ -40,7 +40,8 @@ def fetch(study: Study, info: DatasetInfo, codes: Sequence[str]) -> list[str]:
             say(f"Failed: {reasons[-1]}")
     if missing:
         return list(dict.fromkeys(reasons))
-    shutil.rmtree(downloads, ignore_errors=True)  # What failed mirrors had sent.
+    for source in _sources(study, info):  # What failed mirrors had sent.
+        shutil.rmtree(downloads / short_hash(source.url), ignore_errors=True)
     return []
 
 
@@ -50,8 +51,8 @@ def _names(source: Source) -> str:
 
 def _instructions(source: Source) -> str:
     url = source.url.replace("{name}", _names(source))
-    checksums = ", ".join(f"{name}, {checksum}" for name, checksum in source.files.items())
-    return f"{url} is never fetched unasked, as {source.by_hand}. Get it yourself ({checksums})."
+    known = "".join(f" ({name}, {checksum})" for name, checksum in source.files.items() if checksum)
+    return f"{url} is never fetched unasked, as {source.by_hand}. Get it yourself{known}."
 
 
 def _sources(study: Study, info: DatasetInfo) -> Iterator[Source]:

@@ -1,42 +1,110 @@
-"""A user's own benchmark: a folder of class folders for each domain."""
+"""A user's own benchmark: its domains as the shared reader finds them, each image once."""
 
-from collections.abc import Iterator, Sequence
+import hashlib
+import io
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 
-from mldan.datasets import manifest
-from mldan.datasets.intake import class_mismatch
+from mldan.console import class_mismatch, say
 from mldan.datasets.layouts import Sample
 from mldan.errors import UserError
-from mldan.images.find import images_by_class
+from mldan.images.check import Picture, blanks, check, deep_values, scaled
+from mldan.images.copies import Copies, copies_within, once_each, originals
+from mldan.images.decode import FULL_SPAN, eight_bit, upright
+from mldan.images.labels import NO_CHOICES, class_counts, read_labels
+from mldan.images.spans import described, shared_spans
+from mldan.images.spelling import one_spelling
 from mldan.plan.study import Study
 
 
-def class_names(study: Study, name: str) -> list[str]:
-    """The classes, which all domains must share, or labels would shift between them."""
-    stored, folders = manifest.read(study, name), study.benchmarks[name].domains
-    found = {
-        code: set(images_by_class(folder) if folder.is_dir() else stored[code].classes)
-        for code, folder in folders.items()
-        if folder.is_dir() or code in stored
-    }
-    if not found:
-        raise UserError(f"Benchmark {name}: none of its folders exists")
-    first, expected = next(iter(found.items()))
-    for code, classes in found.items():
-        if mismatch := class_mismatch(classes, expected):
-            raise UserError(
-                f"Benchmark {name}: all domains need the same class folders, but beside "
-                f"{folders[first]}, {folders[code]} has {mismatch}"
-            )
-    return sorted(expected)
+class OwnDomains:
+    def __init__(self, study: Study, name: str) -> None:
+        self.name, self.places = name, study.benchmarks[name].domains
+        found = {code: labels_of(study, name, code) for code in self.places}
+        spelled = one_spelling({(c, p): label for c in found for p, label in found[c].items()})
+        self.labels = {code: {path: spelled[code, path] for path in found[code]} for code in found}
+        self._refuse_unlike_classes(
+            {code: set(each.values()) for code, each in self.labels.items()}
+        )
+        paths = list(dict.fromkeys(path for each in found.values() for path in each))
+        checked = check(paths, False, study.cache_dir / "checked", fix="Repair or remove them.")
+        self.pictures = {code: checked.pictures(list(found[code])) for code in found}
+        for code, pictures in self.pictures.items():
+            blanks(pictures, self.places[code])
+        self.notes: list[object] = []
+        self._leave_out_copies()
+        spans = shared_spans(map(deep_values, self.pictures.values()))
+        for code, own in zip(self.places, spans, strict=True):
+            self.pictures[code] = scaled(self.pictures[code], own)
+            self.notes += [f"{code}: {described(own)}"] if own else []
+
+    def identities(self, code: str) -> Iterator[tuple[str, str, str]]:
+        """What a domain's digest is taken of."""
+        for picture in self.pictures[code]:
+            as_it_is = picture.span == FULL_SPAN
+            digest = picture.digest if as_it_is else hashlib.sha256(_content(picture)).hexdigest()
+            yield "train", digest, self.labels[code][picture.path]
+
+    def samples(self, codes: list[str]) -> Iterator[Sample]:
+        chosen = [(code, picture) for code in codes for picture in self.pictures[code]]
+        for code in codes:
+            labels = [self.labels[code][picture.path] for picture in self.pictures[code]]
+            say(f"{self.name} {code}: {len(labels):,} images. Classes: {class_counts(labels)}")
+        return (Sample(code, "train", self.labels[code][p.path], _content(p)) for code, p in chosen)
+
+    def _leave_out_copies(self) -> None:
+        """An image in two domains would be trained on and scored, so neither keeps it."""
+        original = originals([picture for each in self.pictures.values() for picture in each])
+        holders: dict[str, dict[str, Path]] = defaultdict(dict)
+        for code, pictures in self.pictures.items():
+            counted = once_each(pictures, original, self.labels[code])
+            self.pictures[code] = counted.pictures
+            self.notes += copies_within(f"domain {code}", counted)
+            for picture in counted.pictures:
+                holders[original[picture.digest]][code] = picture.path
+        if shared := [list(files.values()) for files in holders.values() if len(files) > 1]:
+            self.notes.append(Copies("image(s) are in several domains, and are left out", shared))
+        for code, pictures in self.pictures.items():
+            self.pictures[code] = [p for p in pictures if len(holders[original[p.digest]]) == 1]
+            left = {self.labels[code][picture.path] for picture in self.pictures[code]}
+            if lost := class_mismatch(left, set(self.labels[code].values())):
+                raise UserError(
+                    f"Benchmark {self.name}: without its copies, {self.places[code]} has {lost}.\n"
+                    + "\n".join(map(str, self.notes))
+                )
+
+    def _refuse_unlike_classes(self, classes: dict[str, set[str]]) -> None:
+        """Labels would shift between the domains."""
+        first, expected = next(iter(classes.items()))
+        for code, found in classes.items():
+            if len(found) < 2:
+                raise UserError(f"{self.places[code]} needs two classes or more, not {found}.")
+            if mismatch := class_mismatch(found, expected):
+                raise UserError(
+                    f"Benchmark {self.name}: all domains need the same classes, but beside "
+                    f"{self.places[first]}, {self.places[code]} has {mismatch}"
+                )
 
 
-def samples(study: Study, name: str, codes: Sequence[str]) -> Iterator[Sample]:
-    folders = study.benchmarks[name].domains
-    for code in codes:
-        if not folders[code].is_dir():
-            raise UserError(f"Benchmark {name}, domain {code}: {folders[code]} is not a folder")
-    class_names(study, name)
-    for code in codes:
-        for label, files in images_by_class(folders[code]).items():
-            for file in files:
-                yield Sample(code, "train", label, file.read_bytes(), str(file))
+def labels_of(study: Study, name: str, code: str) -> dict[Path, str]:
+    benchmark = study.benchmarks[name]
+    if not (place := benchmark.domains[code]).exists():
+        raise UserError(f"Benchmark {name}, domain {code}: {place} does not exist")
+    layout = benchmark.layouts.get(code, NO_CHOICES)
+    others = [other for other in benchmark.domains.values() if other != place]
+    return read_labels(place, layout, partial(_as_setting, name, code), others)
+
+
+def _as_setting(name: str, code: str, field: str, value: object) -> str:
+    return f"`layouts: {{{code}: {{{field}: {value}}}}}` under benchmarks.{name} in config.yaml"
+
+
+def _content(picture: Picture) -> bytes:
+    """A pack knows no spans, so an image that needs one is stored in 8 bits."""
+    if picture.span == FULL_SPAN:
+        return picture.path.read_bytes()
+    file = io.BytesIO()
+    eight_bit(upright(picture.path), picture.span).save(file, "PPM")
+    return file.getvalue()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mldan.console import say
-from mldan.datasets import manifest, own, supply
+from mldan.datasets import manifest, supply
 from mldan.datasets.intake import changing, take_in
 from mldan.datasets.pack import verify
 from mldan.errors import UserError
@@ -76,7 +76,9 @@ def obtain_domains(study: Study, info: DatasetInfo, codes: list[str]) -> None:
 
         take_in(study, info, demo.samples(info))
     elif info.layout == "own":
-        take_in(study, info, own.samples(study, info.name, codes))
+        from mldan.datasets.own import OwnDomains
+
+        take_in(study, info, OwnDomains(study, info.name).samples(codes))
     else:
         from mldan.datasets import mirrors
 

@@ -1,20 +1,20 @@
-"""Finding a user's images: in any tree, or in a folder for each class."""
+"""Finding a user's images in any tree of folders."""
 
 import os
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from mldan.console import say, some
 from mldan.errors import UserError
 
 IMAGE_SUFFIXES = (
-    *(".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".webp", ".avif"),
-    *(".tif", ".tiff", ".ppm", ".pgm", ".heic", ".heif"),
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".gif", ".webp", ".avif", ".jp2"),
+    *(".tif", ".tiff", ".ppm", ".pgm", ".pbm", ".pnm", ".heic", ".heif"),
 )
-SPLIT_NAMES = {"train", "training", "val", "valid", "validation", "test", "testing"}
 SYSTEM_FILES = {"thumbs.db", "desktop.ini"}
+MOST_IMAGES = 2_000_000
 
 
 def is_hidden(name: str) -> bool:
@@ -25,10 +25,10 @@ def is_image(name: str) -> bool:
     return name.lower().endswith(IMAGE_SUFFIXES)
 
 
-def visible_files(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+def visible_files(folder: Path, passed_over: frozenset[Path] = frozenset()) -> Iterator[Path]:
     """Every file below `folder`, in name order. Links are followed, but not in circles."""
     real = folder.resolve()
-    if real in above:
+    if real in passed_over:
         return
     with os.scandir(folder) as entries:
         found = sorted((entry.name, entry.is_dir()) for entry in entries)
@@ -36,7 +36,7 @@ def visible_files(folder: Path, above: frozenset[Path] = frozenset()) -> Iterato
         if is_hidden(name):
             continue
         if is_folder:
-            yield from visible_files(folder / name, above | {real})
+            yield from visible_files(folder / name, passed_over | {real})
         else:
             yield folder / name
 
@@ -51,79 +51,24 @@ def printable(name: object) -> str:
     return str(name).encode(errors="backslashreplace").decode()
 
 
-def images_in(folder: Path) -> list[Path]:
+def refuse_too_many(count: int, place: Path) -> None:
+    if count > MOST_IMAGES:
+        raise UserError(f"{place} has more than the limit of {MOST_IMAGES:,} images.")
+
+
+def files_apart_from(folder: Path, others: Iterable[Path]) -> Iterator[Path]:
+    """`others` are the folders of other sets, which may lie inside this one."""
+    return visible_files(folder, frozenset(map(Path.resolve, others)) - {folder.resolve()})
+
+
+def images_in(folder: Path, others: Iterable[Path] = ()) -> list[Path]:
     if not folder.is_dir():
         raise UserError(f"{folder} {'is not a folder' if folder.exists() else 'does not exist'}.")
-    files = [f for f in visible_files(folder) if f.name.lower() not in SYSTEM_FILES]
-    if others := [str(file) for file in files if not is_image(file.name)]:
-        say(f"Left out {len(others)} file(s) without an image's suffix: {some(others)}")
-    if len(others) == len(files):
+    files = list(islice(files_apart_from(folder, others), MOST_IMAGES + 1))
+    refuse_too_many(len(files), folder)
+    files = [file for file in files if file.name.lower() not in SYSTEM_FILES]
+    if left_out := [str(file) for file in files if not is_image(file.name)]:
+        say(f"Left out {len(left_out)} file(s) without an image's suffix: {some(left_out)}")
+    if len(left_out) == len(files):
         raise UserError(f"{folder} holds no images.")
     return [file for file in files if is_image(file.name)]
-
-
-def labels_from_folders(folder: Path) -> dict[Path, str]:
-    """The classes are the folders at the first level where the images part ways."""
-    images = images_in(folder)
-    while True:
-        below: dict[str, list[Path]] = defaultdict(list)
-        for image in images:
-            first, *deeper = image.relative_to(folder).parts
-            below[first if deeper else ""].append(image)
-        if len(below) > 1 or "" in below:
-            break
-        folder /= next(iter(below))
-    loose = below.pop("", [])
-    if not below:
-        raise UserError(
-            f"All images lie in {folder}, so there are fewer than two classes. Give a folder that "
-            "holds a folder for each class, or a file of labels."
-        )
-    if loose:
-        raise UserError(
-            f"{len(loose)} image(s) lie outside any class folder: {some(map(str, loose))}. "
-            "Move each into its class."
-        )
-    _refuse_other_levels(folder, below)
-    empty = [
-        str(entry)
-        for entry in folder.iterdir()
-        if entry.is_dir() and not is_hidden(entry.name) and entry.name not in below
-    ]
-    if empty:
-        say(f"Warning: these folders hold no images, so they are not classes: {some(empty, 50)}")
-    return {image: class_name(name) for name, members in below.items() for image in members}
-
-
-def _refuse_other_levels(folder: Path, below: dict[str, list[Path]]) -> None:
-    """Splits or domains would read as classes, and score well."""
-    inner = [{image.parent.name for image in images} - {name} for name, images in below.items()]
-    hint = f"Did you mean {folder / max(below, key=lambda name: len(below[name]))}?"
-    if {name.lower() for name in below} <= SPLIT_NAMES:
-        raise UserError(f"{folder} holds splits ({some(below)}), not classes. {hint}")
-    if len(set.intersection(*inner)) > 1:
-        say(
-            f"Warning: the classes are taken to be {some(below)}, "
-            f"though each holds folders of the same names. {hint}"
-        )
-
-
-def images_by_class(folder: Path) -> dict[str, list[Path]]:
-    """The images in each class folder. Refuses what would train on wrong labels in silence."""
-    entries = sorted(entry for entry in folder.iterdir() if not is_hidden(entry.name))
-    classes = {
-        entry.name: [file for file in visible_files(entry) if is_image(file.name)]
-        for entry in entries
-        if entry.is_dir()
-    }
-    if len(classes) < 2:
-        hint = "".join(f" Did you mean {folder / name}?" for name in classes)
-        raise UserError(f"{folder} must hold a folder for each of at least two classes.{hint}")
-    if empty := [str(folder / name) for name, files in classes.items() if not files]:
-        raise UserError(f"These class folders hold no images: {', '.join(empty)}")
-    if loose := [entry for entry in entries if is_image(entry.name) and not entry.is_dir()]:
-        raise UserError(
-            f"{len(loose)} image(s) lie outside any class folder, such as {loose[0]}. "
-            "Move each into its class."
-        )
-    return classes

@@ -1,10 +1,12 @@
-"""Tensors and a description of them in one safetensors file."""
+"""Tensors and a description of them in one safetensors file, with a checksum of both."""
 
 import json
+import zlib
 from pathlib import Path
 from typing import Any
 
-from safetensors import safe_open
+import torch
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
@@ -13,14 +15,34 @@ from mldan.files import atomic
 VERSION = 1
 
 
+class Damaged(Exception):
+    """Not a whole file of ours."""
+
+
 def write_tensors(path: Path, tensors: dict[str, Tensor], about: dict[str, Any]) -> None:
     packed = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    about = {"version": VERSION, **about}
+    described = json.dumps(about | {"crc32": _checksum(packed, about)})
     with atomic(path) as scratch:
         # Written by Python, so that a full disk raises the usual OSError.
-        scratch.write_bytes(save(packed, {"mldan": json.dumps({"version": VERSION, **about})}))
+        scratch.write_bytes(save(packed, {"mldan": described}))
 
 
 def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    with safe_open(path, "pt") as file:
-        tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        return tensors, json.loads(file.metadata()["mldan"])
+    try:
+        with safe_open(path, "pt") as file:
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            about = dict(json.loads(file.metadata()["mldan"]))
+    except (SafetensorError, KeyError, TypeError, ValueError):
+        raise Damaged(path) from None
+    # The files of mldan 0.1 have none.
+    if "crc32" in about and about.pop("crc32") != _checksum(tensors, about):
+        raise Damaged(path)
+    return tensors, about
+
+
+def _checksum(tensors: dict[str, Tensor], about: dict[str, Any]) -> int:
+    checksum = zlib.crc32(json.dumps(about).encode())
+    for _, tensor in sorted(tensors.items()):
+        checksum = zlib.crc32(tensor.flatten().view(torch.uint8).numpy().data, checksum)
+    return checksum

@@ -8,8 +8,9 @@ from typing import Any, Literal
 from pydantic import model_validator
 
 from mldan.errors import UserError
-from mldan.plan.strict import Strict, parse, read_yaml, unknown
+from mldan.plan.strict import Strict, parse, unknown
 from mldan.plan.study import Study
+from mldan.plan.yaml_files import read_yaml
 
 
 class FileList(Strict):

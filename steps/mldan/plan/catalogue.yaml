@@ -4,7 +4,7 @@
 demo:
   title: Demo
   layout: generated
-  recipe: 1  # Raise it whenever data/demo.py draws other images: it is the data's identity.
+  recipe: 1  # Raise it whenever datasets/demo.py draws other images: it is the data's identity.
   terms: Drawn on your machine from the samples and fonts in scikit-learn and matplotlib.
   classes: &digits ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"]
   domains:
@@ -30,8 +30,6 @@ office31:
   sources:
     - url: https://drive.google.com/uc?id=0B4IapRTv9pJ1WGZVd1VDMmhwdlE&resourcekey=0-gNMHVtZfRAyO_t2_WrOunA
       files: {domain_adaptation_images.tar.gz: "md5:1b536d114869a5a8aa4580b89e9758fb"}
-    - url: https://wjdcloud.blob.core.windows.net/dataset/{name}
-      files: {OFFICE31.zip: null}
     - url: https://cloud.tsinghua.edu.cn/f/ec12dfcddade43ab8101/?dl=1
       files: {amazon.tgz: null}
       domains: [A]
@@ -66,8 +64,6 @@ office-home:
       files: *office-home
     - url: https://huggingface.co/huangyuyang11/officehome/resolve/main/{name}
       files: *office-home
-    - url: https://wjdcloud.blob.core.windows.net/dataset/{name}
-      files: {OfficeHome.zip: null}
     - url: https://cloud.tsinghua.edu.cn/f/6a006656b9a14567ade2/?dl=1
       files: {Art.tgz: null}
       domains: [Ar]
@@ -106,10 +102,9 @@ imageclef:
       images: 600
       file_list: {name: c_list.txt, digest: "5f8115328816d1f8"}
   sources:
-    - url: https://drive.google.com/uc?id=0B9kJH0-rJ2uRS3JILThaQXJhQlk
-      files: {image-clef: null}
-    - url: https://wjdcloud.blob.core.windows.net/dataset/{name}
+    - url: https://mega.nz/file/4LxzyKRJ#JJomZ-yC3ORAgM7oBpFsbWN0j4XVuWGNLfCO5_ly8_Q
       files: {image_CLEF.zip: null}
+      by_hand: only a browser can open it
 
 visda:
   title: VisDA-2017

@@ -12,6 +12,7 @@ from mldan.plan.runs import Evaluation, Run
 from mldan.plan.settings import (
     RESNETS,
     NoiseSettings,
+    TrainSettings,
     method_names,
     method_settings,
 )
@@ -37,19 +38,22 @@ class Plan:
         noise = {**self.preset.noise, **study.noise, "levels": study.noise_levels}
         self.noise = parse(NoiseSettings, noise, "Setting 'noise'")
         self._runs: dict[tuple[str, str, str], Run] = {}
+        self._recipes: dict[tuple[str, ...], tuple[TrainSettings, str | None]] = {}
         self._check_names()
 
     def run(
         self, dataset: str, task: str, method: str, seed: int, changes: Mapping[str, Any] = {}
     ) -> Run:
         """Later wins: the method's recipe, the preset, the study's `set`, then `changes`."""
-        model = method_settings(method)
-        shared = self.preset.settings(dataset, task, method) | self.study.set
-        # Settings made for all runs apply to the methods that have them.
-        values = {k: v for k, v in shared.items() if k in model.model_fields}
-        settings = parse(model, {**values, **changes}, f"Settings of {method} on {dataset}")
-        pretrained = weights_digest(self.study, settings.backbone)
-        run = Run(dataset, task, method, seed, settings, pretrained)
+        if (asked := (dataset, task, method, repr(changes))) not in self._recipes:
+            model = method_settings(method)
+            fields = model.model_fields
+            shared = self.preset.settings(dataset, task, method) | self.study.set
+            # Settings made for all runs apply to the methods that have them.
+            values = {k: v for k, v in shared.items() if k in fields}
+            settings = parse(model, {**values, **changes}, f"Settings of {method} on {dataset}")
+            self._recipes[asked] = settings, weights_digest(self.study, settings.backbone)
+        run = Run(dataset, task, method, seed, *self._recipes[asked])
         return self._runs.setdefault((dataset, task, run.name), run)
 
     def stand_in(self, dataset: str, task: str) -> tuple[str, str]:

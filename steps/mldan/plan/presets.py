@@ -6,8 +6,9 @@ from typing import Any
 from pydantic import BaseModel, PositiveInt
 
 from mldan.errors import UserError
-from mldan.plan.strict import Strict, parse, read_yaml, unknown, yaml_files
+from mldan.plan.strict import Strict, parse, unknown
 from mldan.plan.study import Names, Seeds, config_dir
+from mldan.plan.yaml_files import read_yaml, yaml_files
 
 
 class Override(Strict):
@@ -39,14 +40,14 @@ class Preset(Strict):
 
 def load_preset(name: str, config: Path | None = None) -> Preset:
     folder = (config or config_dir()) / "presets"
-    if name not in (names := [path.stem for path in yaml_files(folder)]):
+    if name not in (names := yaml_files(folder)):
         raise UserError(unknown("preset", name, names))
-    return parse(Preset, _with_bases(folder, name), folder / f"{name}.yaml")
+    return parse(Preset, _with_bases(folder, name), names[name])
 
 
 def _with_bases(folder: Path, name: str, within: tuple[str, ...] = ()) -> dict[str, Any]:
     """A preset's keys over those of the files that it `extends`. Their overrides come first."""
-    files = {f"{part}{p.stem}": p for part in ("", "parts/") for p in yaml_files(folder / part)}
+    files = {part + n: p for part in ("", "parts/") for n, p in yaml_files(folder / part).items()}
     if name in within:
         raise UserError(f"{files[name]} extends itself, by way of {', '.join(within)}.")
     if name not in files:

@@ -34,6 +34,15 @@ def unused_settings(method: str) -> dict[str, Any]:
     return {key: field.default for key, field in fields.items() if key not in named}
 
 
+@cache
+def _settings_digest(method: str, settings: TrainSettings, pretrained: str | None) -> str:
+    """Less the settings whose value does nothing, so that adding one renames no run."""
+    idle = unused_settings(method) | ledger().neutral.get(method, {})
+    values = settings.model_dump(mode="json").items()
+    kept = {key: value for key, value in values if key not in idle or idle[key] != value}
+    return code.short_hash([kept, pretrained])
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     """The planner hands out one object for equal runs, whichever tables ask for them."""
@@ -61,19 +70,15 @@ class Run:
         """What golden runs vouch for at once."""
         return f"{self.method} {self.mode}"
 
-    @cached_property
+    @property
     def settings_digest(self) -> str:
-        """Less the settings whose value does nothing, so that adding one renames no run."""
-        idle = unused_settings(self.method) | ledger().neutral.get(self.method, {})
-        values = self.settings.model_dump(mode="json").items()
-        kept = {key: value for key, value in values if key not in idle or idle[key] != value}
-        return code.short_hash([kept, self.pretrained])
+        return _settings_digest(self.method, self.settings, self.pretrained)
 
     @property
     def code_digest(self) -> str:
         return run_digest(self.method)
 
-    @property
+    @cached_property
     def name(self) -> str:
         return f"{self.method}-seed{self.seed}-{self.settings_digest}"
 

@@ -1,12 +1,10 @@
 """Reading settings: unknown keys and impossible values become one clear message."""
 
 import difflib
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from mldan.errors import UserError
 
@@ -15,6 +13,20 @@ class Strict(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
     )
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _as_typed(cls, given: Any, convert: Callable[[Any], Any]) -> Any:
+        """pydantic would make 1 of `true`, and 2 of `2.000`, which may mean two thousand."""
+        value = convert(given)
+        several = isinstance(value, tuple) and not isinstance(given, str | int | float)
+        for typed, read in zip(given, value, strict=False) if several else [(given, value)]:
+            read = read[0] if isinstance(read, tuple) and read else read
+            if type(read) in (int, float) and isinstance(typed, bool):
+                raise ValueError("give a number")
+            if type(read) is int and isinstance(typed, str) and "." in typed:
+                raise ValueError("give a whole number, without a point")
+        return value
 
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -45,14 +57,3 @@ def parse(model: type[Model], values: Any, origin: object) -> Model:
             else:
                 problems.append(f"{key}={problem['input']!r}: {message}" if key else message)
         raise UserError(f"{origin}: {'; '.join(problems)}") from None
-
-
-def read_yaml(path: Path) -> Any:
-    try:
-        return yaml.load(path.read_bytes(), Loader=yaml.CSafeLoader)
-    except yaml.YAMLError as error:
-        raise UserError(f"{path} is not valid YAML: {error}") from None
-
-
-def yaml_files(folder: Path) -> list[Path]:
-    return sorted(folder.glob("*.yaml"))

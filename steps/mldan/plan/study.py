@@ -2,12 +2,21 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat, NonNegativeInt
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    model_validator,
+)
 
 from mldan.errors import UserError
-from mldan.plan.strict import Strict, parse, read_yaml
+from mldan.plan.layout import Layout
+from mldan.plan.strict import Strict, parse, unknown
+from mldan.plan.yaml_files import read_yaml, yaml_files
 
 
 def _listed(value: Any) -> Any:
@@ -23,22 +32,37 @@ def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
     return values
 
 
+def expanded(path: Path) -> Path:
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise UserError(f"{path} begins with the home folder of an unknown user.") from None
+
+
 Listed = BeforeValidator(_listed)
 Distinct = AfterValidator(_distinct)
 Seeds = Annotated[tuple[Annotated[NonNegativeInt, Field(lt=2**31)], ...], Listed, Distinct]
 Names = Annotated[tuple[str, ...], Listed, Distinct]
-Folder = Annotated[Path, AfterValidator(Path.expanduser)]
+Folder = Annotated[Path, AfterValidator(expanded)]
 Selection = Literal[
     "last", "target-batch-norm", "source-validation", "information", "bnm", "class-ami", "oracle"
 ]
 
 
 class OwnBenchmark(Strict):
-    """A user's benchmark: a short domain name for each folder of class folders."""
+    """A user's benchmark: a short domain name for each folder of classes or file of labels."""
 
     domains: dict[Annotated[str, Field(pattern=r"^\w+$")], Folder] = Field(min_length=2)
+    # For the domains whose folders or columns are ambiguous.
+    layouts: dict[str, Layout] = {}
     title: str | None = None
     methods: Names = ("source-only", "dann", "cdan", "ml-dan")
+
+    @model_validator(mode="after")
+    def _layouts_are_of_domains(self) -> Self:
+        for name in self.layouts.keys() - self.domains.keys():
+            raise ValueError(f"layouts: {unknown('domain', name, self.domains)}")
+        return self
 
 
 class Study(Strict):
@@ -50,6 +74,7 @@ class Study(Strict):
     noise: dict[str, Any] = {}
     selection: Selection = "last"
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    compile: bool = True
     train: bool = True
     accept_code: bool = False
     weights: dict[str, Folder] = {}
@@ -74,8 +99,16 @@ def config_dir() -> Path:
 
 
 def load_study(changes: Mapping[str, Any] | None = None) -> Study:
-    path = config_dir() / "config.yaml"
-    saved = (read_yaml(path) if path.exists() else None) or {}
+    path = yaml_files(config_dir()).get("config")
+    saved = (path and read_yaml(path)) or {}
     if not isinstance(saved, dict):
         raise UserError(f"{path} must hold 'key: value' lines")
-    return parse(Study, {**saved, **(changes or {})}, "Configuration")
+    return parse(Study, merged(saved, changes or {}), "Configuration")
+
+
+def merged(earlier: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
+    """Key by key at every level, so that changing one nested setting keeps the others."""
+    nested = (
+        k for k, v in later.items() if isinstance(v, dict) and isinstance(earlier.get(k), dict)
+    )
+    return {**earlier, **later, **{key: merged(earlier[key], later[key]) for key in nested}}

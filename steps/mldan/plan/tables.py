@@ -6,8 +6,9 @@ from typing import Any, Literal
 from pydantic import Field
 
 from mldan.plan.runs import Evaluation, Run
-from mldan.plan.strict import Strict, parse, read_yaml, yaml_files
+from mldan.plan.strict import Strict, parse
 from mldan.plan.study import Names, Selection, config_dir
+from mldan.plan.yaml_files import read_yaml, yaml_files
 
 Kind = Literal["accuracy", "noise", "distance", "embedding", "per-class", "curves"]
 
@@ -86,4 +87,4 @@ class Table:
 
 def load_table_specs() -> dict[str, TableSpec]:
     files = yaml_files(config_dir() / "tables")
-    return {path.stem: parse(TableSpec, read_yaml(path), path) for path in files}
+    return {name: parse(TableSpec, read_yaml(path), path) for name, path in files.items()}

@@ -15,9 +15,11 @@ from typing import Any
 
 from mldan.console import say
 from mldan.datasets import manifest
+from mldan.errors import UserError
 from mldan.files import atomic, file_digest, locked
 from mldan.plan.runs import Run
 from mldan.plan.study import Study
+from mldan.plan.yaml_files import read_yaml
 from mldan.records.results import Results
 
 DATA = Path("data")
@@ -59,6 +61,7 @@ def restore_domains(study: Study, name: str, codes: Sequence[str]) -> None:
             text = file_system().cat_file((DATA / name / manifest.MANIFEST).as_posix())
         saved = manifest.Manifest.model_validate_json(text).domains
     except Exception:  # Never saved, or no remote has it: usual for a fresh clone.
+        refuse_failing_remote(DATA)
         return
     for code in codes:
         here = manifest.read(study, name)
@@ -71,6 +74,23 @@ def restore_domains(study: Study, name: str, codes: Sequence[str]) -> None:
             # The saved entries of absent domains stay, so that those can follow later.
             manifest.write(study, name, saved | here)
             say(f"Restored {name} {code} from DVC.")
+
+
+def refuse_failing_remote(tracked: Path) -> None:
+    """DVC takes a remote that refuses for one that lacks the file. Asked directly, it tells."""
+    from dvc.config import NoRemoteError
+
+    try:
+        remote = file_system().repo.cloud.get_remote_odb()
+        saved = remote.get(read_yaml(pointer(tracked))["outs"][0]["md5"])
+        remote.fs.cat_file(saved.path)
+    except (NoRemoteError, FileNotFoundError, LookupError):
+        return
+    except Exception as error:  # Each kind of remote fails in ways of its own.
+        raise UserError(
+            f"DVC's remote failed when asked for {tracked}: {error}\nMend its address or its "
+            "credentials. To do without it: dvc remote default --unset"
+        ) from None
 
 
 def file_system() -> Any:
@@ -103,6 +123,7 @@ def _restore(study: Study, tracked: Path, to: Path, sha256: str | None) -> bool:
     except Exception as error:  # Each kind of remote fails in ways of its own.
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
             raise
+        refuse_failing_remote(DATA if tracked.is_relative_to(DATA) else tracked)
         why = "neither its cache nor its remote has it"
         say(f"DVC cannot supply {tracked}: {why if type(error) is FileNotFoundError else error}")
         return False

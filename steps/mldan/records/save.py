@@ -8,7 +8,7 @@ from mldan.datasets import manifest
 from mldan.errors import UserError
 from mldan.plan import catalogue
 from mldan.plan.study import Study
-from mldan.records.restore import DATA, file_system, in_study, pointer
+from mldan.records.restore import DATA, file_system, in_study, pointer, refuse_failing_remote
 from mldan.records.tools import dvc, git
 
 # Both a preset and its dataset. They are saved only while that preset is the chosen one.
@@ -78,6 +78,7 @@ def _make_sure_of_listing() -> None:
             file_system().ls(DATA.as_posix(), dvc_only=True)
             return
         except Exception:  # Each kind of remote fails in ways of its own.
+            refuse_failing_remote(DATA)
             say(
                 f"{pointer(DATA)} described data that neither DVC's cache nor its remote can "
                 "supply. It now describes the data that is here; git has the old one."

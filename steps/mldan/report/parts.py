@@ -76,7 +76,7 @@ class Part:
         # Table 9 shows the datasets' images where it finds them.
         pictured = runs_of(table for table in self.tables if table.spec.kind == "distance")
         data = [list(manifest.read(study, name)) for name in distinct(r.dataset for r in pictured)]
-        settings = study.model_dump_json(exclude={"train", "device"})
+        settings = study.model_dump_json(exclude={"train", "device", "compile"})
         tables = [table.name for table in self.tables]
         return short_hash([settings, tables, records, data, _makers(config_dir().resolve())], 32)
 

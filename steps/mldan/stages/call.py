@@ -48,6 +48,7 @@ class Call:
         self.tables = self.plan.tables_of(request.targets)
         self.runs = runs_of(self.tables, wanted=True)
         self.evaluations = evaluations_of(self.tables, wanted=True)
+        self.has_page = bool(WITH_A_PAGE.intersection(request.targets))
 
     @classmethod
     def typed(cls, plan: Plan, targets: Collection[str], forced: Collection[str]) -> "Call":
@@ -102,13 +103,16 @@ class Call:
     @cached_property
     def parts(self) -> list[Part]:
         coming = self.job_of if self.study.train else {}
-        page = bool(WITH_A_PAGE.intersection(self.request.targets))
-        return report_parts(self.plan, self.tables, page, coming)
+        return report_parts(self.plan, self.tables, self.has_page, coming)
 
     def part(self, rule: str, name: str) -> Part:
+        own = [own_part(self.study, table) for table in self.plan.tables.values()]
         # A derived figure may be asked for by its file, without the page.
-        parts = [*derived_parts(self.study, self.tables), *self.parts]
-        found = {part.name: part for part in parts if part.rule == rule}
+        found = {
+            p.name: p for p in (*own, *derived_parts(self.study, self.tables)) if p.rule == rule
+        }
+        if self.has_page and name not in self.plan.tables:
+            found |= {part.name: part for part in self.parts if part.rule == rule}
         if name not in found:
             raise UserError(unknown(rule, name, found))
         return found[name]

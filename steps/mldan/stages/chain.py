@@ -6,6 +6,7 @@ from collections.abc import Container, Sequence
 
 import torch
 
+from mldan.cards import refuse_unusable_cards
 from mldan.console import say
 from mldan.machine import cpu_count
 from mldan.plan.planner import Plan
@@ -78,6 +79,7 @@ def work_through(
 
 
 def refuse_slow_training(study: Study, runs: Sequence[Run]) -> None:
+    refuse_unusable_cards(study.device if runs else "cpu")
     if choose_device(study.device).type == "cpu":
         refuse_slow_cpu(study, runs)
 

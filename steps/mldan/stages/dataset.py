@@ -1,10 +1,10 @@
 """Stage `dataset`: a domain on disk and verified, from DVC or else from its source."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from mldan.datasets import manifest
 from mldan.datasets.intake import changing, leftovers
+from mldan.datasets.manifest import StoredSplit
 from mldan.datasets.pack import verify
 from mldan.datasets.prepare import lacking_domains, obtain_domains
 from mldan.plan.catalogue import dataset
@@ -25,8 +25,8 @@ def ensure(study: Study, name: str, domains: Sequence[str]) -> None:
             verify(study, name, split)
 
 
-def pack_path(study: Study, name: str, domain: str) -> Path | None:
-    """None while the domain is not stored as it should be."""
+def stored_split(study: Study, name: str, domain: str) -> StoredSplit | None:
+    """The training split. None while the domain is not stored as it should be."""
     if lacking_domains(study, name, [domain]):
         return None
-    return study.data_dir / name / manifest.read(study, name)[domain].splits["train"].file
+    return manifest.read(study, name)[domain].splits["train"]

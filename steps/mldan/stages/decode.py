@@ -2,17 +2,15 @@
 
 from pathlib import Path
 
-from mldan.datasets import arrays
+from mldan.datasets import arrays, manifest
 from mldan.plan.study import Study
 
 
 def decode_domain(study: Study, name: str, domain: str, size: int, again: bool = False) -> Path:
     """Gives the training split's file."""
-    paths = {
-        split: arrays.decoded_path(study, name, domain, split, size) for split in arrays.SPLITS
-    }
-    for path in paths.values() if again else ():
-        path.unlink(missing_ok=True)
-    for split in paths:
+    splits = manifest.read(study, name)[domain].splits
+    for split, stored in splits.items():
+        if again:
+            manifest.decoded_path(study, name, stored, size).unlink(missing_ok=True)
         arrays.images(study, name, domain, split, size)
-    return paths["train"]
+    return manifest.decoded_path(study, name, splits["train"], size)

@@ -8,7 +8,7 @@ from mldan.report.analysis.findings import claims_csv, judge
 from mldan.report.analysis.protocol import protocol_of
 from mldan.report.document.contents import Document, compute_used, readings_and_errata
 from mldan.report.document.page import render_page
-from mldan.report.parts import Part
+from mldan.report.parts import Part, derived_parts
 from mldan.report.writer import PartWriter
 from mldan.stages.figure import chart_of, write_figure
 from mldan.stages.table import sheet_of, write_table
@@ -25,6 +25,11 @@ def write_report(evidence: Evidence, parts: list[Part]) -> None:
     document = Document(protocol, findings, sheets, charts, *notes, compute)
 
     folder = PartWriter(evidence, part)
+    # Figures of records that are gone.
+    for stale in derived_parts(plan.study, list(plan.tables.values())):
+        if stale.name not in {each.name for each in parts}:
+            for name in (*stale.files, f"figures/{stale.name}.csv"):
+                (folder.root / name).unlink(missing_ok=True)
     folder.write("claims.csv", claims_csv(findings, protocol.standing))
     folder.hints += [
         f"Claim '{finding.claim.id}' of claims.yaml is not judged: {finding.mismatch}."

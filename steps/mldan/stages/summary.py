@@ -1,6 +1,6 @@
 """What a call says as it starts and as it ends, and `summary.csv`. No torch."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from mldan.console import distinct
 from mldan.datasets.manifest import digest_on_disk
@@ -13,7 +13,7 @@ from mldan.plan.study import Study
 from mldan.records.estimates import duration, seconds_to_train
 from mldan.records.results import Results
 from mldan.report.analysis.summary import summary_csv
-from mldan.report.parts import WITH_A_PAGE, own_part
+from mldan.report.parts import own_part
 from mldan.stages.call import Call
 
 DEMO_NOTE = (
@@ -45,13 +45,12 @@ def of_other_code(results: Results, runs: Iterable[Run]) -> list[str]:
     return [f"{count} runs exist from other code: {advice}."] if count else []
 
 
-def close(call: Call, targets: Sequence[str]) -> str:
+def close(call: Call) -> str:
     """Write summary.csv. Say where the targets' tables are, and what they lack."""
     plan, study, results = call.plan, call.study, Results(call.study)
     write_if_changed(results.root / "summary.csv", summary_csv(plan))
-    tables, folder = plan.tables_of(targets), study.report_dir / study.preset
-    has_page = WITH_A_PAGE.intersection(targets)
-    page = [part.stamp() for part in call.parts if part.rule == "report" and has_page]
+    tables, folder = call.tables, study.report_dir / study.preset
+    page = [part.stamp() for part in call.parts if part.rule == "report"]
     stamps = [own_part(study, table).stamp() for table in tables]
     filled, missing, diverged = map(sum, zip(*(stamp.cells for stamp in stamps), strict=True))
     lines = [

@@ -1,6 +1,7 @@
 """From a planned run to what its trainer needs, out of what the earlier stages prepared."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -8,6 +9,7 @@ from torch import Tensor
 
 from mldan.cache import ImageCache
 from mldan.datasets import arrays
+from mldan.machine import has_c_compiler
 from mldan.models.backbones import adapter, build_backbone
 from mldan.models.network import Encoder
 from mldan.models.resnets import frozen
@@ -31,7 +33,9 @@ class Loader:
         self._features: dict[object, np.ndarray] = {}
 
     def compute(self, run: Run) -> Compute:
-        return choose_compute(self.study.device, run.settings)
+        compute = choose_compute(self.study.device, run.settings)
+        may_compile = compute.compile and self.study.compile and has_c_compiler()
+        return replace(compute, compile=may_compile)
 
     def weights(self, run: Run) -> dict[str, Tensor]:
         return self._weights(weights_path(self.study, run.settings.backbone), run.pretrained)

@@ -10,7 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from mldan.models.tensor_files import read_tensors, write_tensors
+from mldan.console import say
+from mldan.models.tensor_files import Damaged, read_tensors, write_tensors
 from mldan.train.loop import Trainer
 
 
@@ -24,7 +25,14 @@ def save_state(trainer: Trainer, path: Path, notes: Any) -> None:
 
 
 def load_state(trainer: Trainer, path: Path) -> Any:
-    tensors, about = read_tensors(path)
+    """Gives the notes, or None if there is no state to go on from."""
+    if not path.exists():
+        return None
+    try:
+        tensors, about = read_tensors(path)
+    except Damaged:
+        say(f"{path} is damaged, so its run starts again.")
+        return None
     device = trainer.compute.device
     for name, tensor in _live_tensors(trainer).items():
         tensor.copy_(tensors[name])

@@ -35,7 +35,7 @@ class Runner:
 
     def __init__(self, trainer: Trainer, state: Path, label: str) -> None:
         self.trainer, self.state, self.label = trainer, state, label
-        self.notes = Notes(**load_state(trainer, state)) if state.exists() else Notes()
+        self.notes = Notes(**load_state(trainer, state) or {})
         if trainer.done:
             say(f"{label}: resuming from step {trainer.done}")
 

@@ -136,8 +136,9 @@ class Evidence:
             if held != str(run):
                 raise UserError(f"{stored.path} holds {held}, not {run}. Delete it to redo it.")
             other = first.setdefault((run.dataset, run.task), stored)
+            # A record from before a setting existed lacks it.
             ours, theirs = _conditions(record), _conditions(other.record)
-            if unlike := sorted(key for key in ours | theirs if ours.get(key) != theirs.get(key)):
+            if unlike := sorted(k for k in ours.keys() & theirs.keys() if ours[k] != theirs[k]):
                 raise UserError(
                     f"Runs of one cell may differ only in seed, but {other.path} and {stored.path} "
                     f"differ in {', '.join(unlike)}. Delete the wrong one to redo it."

@@ -1,11 +1,13 @@
 """The papers' claims, read from `config/claims.yaml`."""
 
+import re
 from typing import Literal, Self
 
 from pydantic import RootModel, StrictFloat, StrictStr, model_validator
 
-from mldan.plan.strict import Strict, parse, read_yaml
+from mldan.plan.strict import Strict, parse
 from mldan.plan.study import Names, config_dir
+from mldan.plan.yaml_files import read_yaml, yaml_files
 
 MeasureName = Literal["accuracy", "learning-speed", "separation", "noise-drop", "classes-harmed"]
 
@@ -27,11 +29,16 @@ class Claim(Strict):
 
     def pairs_among(self, labels: list[str]) -> list[tuple[str, str | float]]:
         if self.best is None:
-            return self.pairs
+            return [(a, b if b in labels else _as_number(b)) for a, b in self.pairs]
         return [(self.best, label) for label in labels if label != self.best]
 
 
+def _as_number(rival: str | float) -> str | float:
+    """YAML leaves `80.50` as it was typed, since it may be a label."""
+    return float(rival) if re.fullmatch(r"-?\d+(\.\d+)?", str(rival)) else rival
+
+
 def load_claims() -> list[Claim]:
-    path = config_dir() / "claims.yaml"
-    saved = read_yaml(path) if path.exists() else None
+    path = yaml_files(config_dir()).get("claims")
+    saved = path and read_yaml(path)
     return parse(RootModel[list[Claim]], saved or [], path).root

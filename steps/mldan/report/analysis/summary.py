@@ -44,6 +44,11 @@ def command(plan: Plan, run: Run) -> str:
             "--config",
             f"weights={json.dumps({backbone: str(plan.study.weights[backbone])})}",
         ]
+    if own := plan.study.benchmarks.get(run.dataset):
+        described = own.model_dump(
+            mode="json", include={"domains", "layouts"}, exclude_defaults=True
+        )
+        words += ["--config", f"benchmarks={json.dumps({run.dataset: described})}"]
     return shlex.join(words)
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from mldan.plan.planner import Plan, evaluations_of, runs_of
-from mldan.plan.strict import read_yaml
 from mldan.plan.tables import Table
+from mldan.plan.yaml_files import read_yaml
 from mldan.report.analysis import verdicts
 from mldan.report.analysis.aggregate import Evidence, environment
 from mldan.report.analysis.claims import Claim
