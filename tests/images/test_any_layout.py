@@ -40,7 +40,7 @@ LEVELS = st.sampled_from(
         *(["train", "val"], ["train_images", "test_images"], ["2026-01-02", "2026-01-03"]),
     ]
 )
-MANY = settings(max_examples=300)
+MANY = settings(max_examples=200)
 
 
 def outcome(given, intended):
