@@ -1,6 +1,6 @@
 # Change any of these here, or for one call with `--config key=value`. See docs/settings.md.
 
-preset: demo                # demo, frozen or paper
+preset: demo                # demo, frozen, short or paper
 # datasets: [office31]      # train on these only; other cells show as missing
 # seeds: [0, 1, 2]
 # set: {steps: 2000}        # settings for every run

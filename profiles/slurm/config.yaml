@@ -16,6 +16,12 @@ retries: 3                  # each goes on from the run's last saved state
 latency-wait: 60
 slurm-requeue: true          # a pre-empted job goes back into the queue
 
+# squeue forgets a job minutes after it ends, so it is asked only where there is no accounting.
+__use_yte__: true
+__definitions__: [from subprocess import getstatusoutput]
+?if getstatusoutput("sacct --noheader")[0]:
+  slurm-status-command: squeue
+
 set-threads: {decode: 8, check_pretraining: 4, features: 4, train: 4, evaluate: 4}
 
 # A job's name begins with its dataset. VisDA's decoded images take 41 GB.

@@ -90,3 +90,15 @@ def test_the_committed_records_open_and_fill_office31(preset):
     for run in select(committed, ["table_04/ML-DAN/*/0"]):
         assert results.record(run).settings.items() <= run.settings.model_dump(mode="json").items()
         assert all(map(results.evaluation, committed.evaluations_by_run.get(run, [])))
+
+
+def test_short_is_paper_with_fewer_steps_and_shots_decay_follows_them():
+    paper, short = (
+        plan(preset=name).run("office31", "A-W", "ml-dan", 0) for name in ("paper", "short")
+    )
+    assert dict(short.settings) == dict(paper.settings) | {"steps": 1500}
+    decays = [
+        plan(preset=name).run("office31", "A-W", "shot", 0).settings.lr_decay
+        for name in ("paper", "short", "frozen")
+    ]
+    assert decays == [0.004, 10 / 750, 0]

@@ -121,6 +121,7 @@ class MadeUpStudy:
             "provenance": PROVENANCE,
             "seconds_per_step": 0.004,
             "accuracy": accuracy,
+            "mean_class_accuracy": accuracy + 1,
             "target_batch_norm_accuracy": accuracy + 0.5,
             "class_accuracy": {name: accuracy + rng.gauss(0, 6) for name in self.classes},
             "confusions": [

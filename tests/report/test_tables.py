@@ -25,6 +25,7 @@ def test_a_cell_averages_tasks_within_each_seed_then_spreads_over_seeds(study):
     cell = made.cells("table_01")["2", "avg"]
     assert [cell[k] for k in ("mean", "std", "n", "published")] == ["74.0", "2.0", "3", "71.69"]
     assert (summary.filled, summary.missing, summary.diverged) == (15, 0, 0)
+    assert made.cells("table_01")["2", "avg per class"]["mean"] == "75.0"
     tex = made.text("tables/table_01.tex")
     assert line_of(tex, "5").count(r"\textbf") == tex.count(r"\textbf") == 3
     assert "Preset frozen" in tex and "not a reproduction" in tex

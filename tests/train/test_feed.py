@@ -46,12 +46,12 @@ def test_mining_returns_a_violating_triplet_or_says_there_is_none():
     made = toy.trainer("ml-dan")
     bank, feed, pairs = made.method.bank, made.feed, torch.tensor([[0, 1], [0, 2]])
     margins = torch.full((3, 3), 5.0)
-    assert not bank.mine(feed, pairs, margins, 128)[1].any()  # nothing is banked yet
+    assert not bank.mine(feed, pairs, margins, made.settings)[1].any()  # nothing is banked yet
 
     places = 100.0 * feed.labels
     places[3], places[4] = 60, 90  # an image of class 0 and one of class 1 stray together
     bank.remember(torch.arange(30), torch.nn.functional.pad(places[:, None], (0, 15)))
-    mined, found = bank.mine(feed, pairs, margins, 128)
+    mined, found = bank.mine(feed, pairs, margins, made.settings)
     assert found.tolist() == [True, False]
     anchor, positive, negative = mined[0].tolist()
     assert (anchor, feed.labels[positive], negative) == (3, 0, 4) and positive != 3
@@ -111,3 +111,34 @@ def test_boxes_are_as_large_as_torchvisions():
     ours = augment.random_sides(4000, torch.device("cpu"))
     assert ours.max() <= 1
     assert ours.prod(1).mean().item() == pytest.approx(theirs, abs=0.025)
+
+
+def test_any_violator_is_drawn_and_no_other():
+    made = toy.trainer("ml-dan", violators="any")
+    bank, feed, pairs = made.method.bank, made.feed, torch.tensor([[0, 1]])
+    places = torch.arange(30.0)
+    bank.remember(torch.arange(30), torch.nn.functional.pad(places[:, None], (0, 15)))
+    drawn = {
+        tuple(bank.mine(feed, pairs, torch.full((3, 3), 5.0), made.settings)[0][0].tolist())
+        for _ in range(100)
+    }
+    assert all((a - p) ** 2 - (a - n) ** 2 + 5 > 0 and a != p for a, p, n in drawn)
+    assert all(feed.labels[list(triplet)].tolist() == [0, 0, 1] for triplet in drawn)
+    assert len(drawn) > 30  # The hardest would be one for each of the ten anchors.
+
+
+def test_the_other_readings_scale_or_cut_off_their_terms():
+    def first(term, **reading):
+        made = toy.trainer("ml-dan", base_margin=1e4, **reading)
+        made.method.bank.seen.fill_(True)
+        made.advance(1)
+        return made.log[term][0].item()
+
+    assert first("binary", binary_term="mean") == pytest.approx(first("binary") / toy.CLASSES)
+    assert first("triplet", triplets="mined-sum") == pytest.approx(
+        first("triplet", triplets="mined") * 2 / 8
+    )
+    assert first("classification", mined_images="triplet-term") != first("classification")
+    alone = {"binary_gradient": False, "triplet_weight": 0}
+    weak, strong = (toy.trained("ml-dan", binary_weight=w, **alone) for w in (1e-9, 1.0))
+    assert toy.same(weak.network, strong.network)

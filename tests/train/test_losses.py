@@ -149,6 +149,10 @@ def test_triplet_losses():
     margins = torch.tensor([[0.0, 6, 1], [6, 0, 1], [1, 1, 0]])
     by_anchor = [4 - 9 + 6, 4 - 1 + 6, 0 - 1 + 6, 0]
     assert triplets.batch_triplet_loss(embeddings, labels, margins).item() == sum(by_anchor) / 4
+    plain = [2 - 3 + 6, 2 - 1 + 6, 0 - 1 + 6, 0]
+    assert triplets.batch_triplet_loss(embeddings, labels, margins, "plain").item() == approx(
+        sum(plain) / 4
+    )
     for found, expected in ((True, 1), (False, 0)):
         mined = triplets.mined_triplet_loss(embeddings, labels, margins, torch.tensor([found]))
         assert mined.item() == expected

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from report.made_up import read_csv
 from workflow.studies import edit
 
 FOLDER = Path(os.environ.get("MLDAN_SLURM_DIR", "/tmp/mldan-slurm"))
@@ -37,7 +38,10 @@ def test_all_tables_through_slurm_with_one_job_cancelled_and_resumed(empty, tmp_
     assert "NumTasks=1" in asked and "gpu:1" in asked and "MinMemoryNode=16000M" in asked
     assert "CANCELLED" in console
     assert "resuming from step" in console
-    assert "Cells: 8 filled" in console
+    assert [cell["n"] for cell in read_csv(study.root / "report/demo/tables/table_07.csv")] == [
+        "1"
+    ] * 6
+    assert "are not done" not in console
 
 
 def test_a_refused_job_says_why(shapes):

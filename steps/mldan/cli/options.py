@@ -9,7 +9,9 @@ from mldan.errors import UserError
 if TYPE_CHECKING:
     from mldan.plan.study import Study
 
-Preset = Annotated[str | None, typer.Option(help="demo, frozen or paper.", show_default=False)]
+Preset = Annotated[
+    str | None, typer.Option(help="demo, frozen, short or paper.", show_default=False)
+]
 Config = Annotated[
     list[str] | None,
     typer.Option(metavar="KEY=VALUE", help="Change a setting of config.yaml. May be repeated."),

@@ -8,5 +8,5 @@ from mldan.plan.settings import TrainSettings
 class Settings(TrainSettings):
     lr_decay: NonNegativeFloat = 0.0003
     nesterov: bool = False
-    weight_decay: NonNegativeFloat = 5e-4
+    weight_decay: NonNegativeFloat = 0.0
     domain_weight: NonNegativeFloat = 0.3

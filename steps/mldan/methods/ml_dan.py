@@ -80,27 +80,37 @@ class MLDAN(Method[Settings]):
             pairs = self._observe_confusion(target, target_logits)
             margins = self.margins()
             if settings.mining:
-                mined, found = self.bank.mine(feed, pairs, margins, settings.mining_pool)
+                mined, found = self.bank.mine(feed, pairs, margins, settings)
                 leading = torch.where(found[:, None], mined, indices[: mined.numel()].view(-1, 3))
                 indices = torch.cat([leading.flatten(), indices[mined.numel() :]])
         inputs, labels = feed.source_batch(indices)
         source = encoder(inputs)
 
-        terms = {"classification": classification(classifier(source), labels)}
+        apart = settings.triplet_weight and settings.mining and settings.mined_images != "all-terms"
+        rest = slice(3 * settings.critical_samples if apart else 0, None)
+
+        terms = {"classification": classification(classifier(source[rest]), labels[rest])}
         if settings.binary_weight:
-            terms["binary"] = settings.binary_weight * binary_loss(self.binary(source), labels)
+            seen = source[rest] if settings.binary_gradient else source[rest].detach()
+            weight = settings.binary_weight / (
+                feed.classes if settings.binary_term == "mean" else 1
+            )
+            terms["binary"] = weight * binary_loss(self.binary(seen), labels[rest])
         if settings.triplet_weight:
             embeddings = self.metric(source)
             self.bank.remember(indices, embeddings)
-            if settings.triplets == "mined":
-                triplet = mined_triplet_loss(embeddings, labels, margins, found)
+            if settings.triplets == "batch":
+                triplet = batch_triplet_loss(embeddings, labels, margins, settings.distance)
             else:
-                triplet = batch_triplet_loss(embeddings, labels, margins)
-            terms["triplet"] = settings.triplet_weight * triplet
+                triplet = mined_triplet_loss(embeddings, labels, margins, found, settings.distance)
+            share = (
+                settings.critical_samples / len(labels) if settings.triplets == "mined-sum" else 1
+            )
+            terms["triplet"] = settings.triplet_weight * share * triplet
         if settings.entropy_weight:
             terms["entropy"] = settings.entropy_weight * entropy(target_logits).mean()
         if settings.domain_weight:
-            both = reverse_gradient(torch.cat([source, target]), clock.ramp())
+            both = reverse_gradient(torch.cat([source[rest], target[rest]]), clock.ramp())
             # Eq. 10 adds the two domains' means.
             terms["domain"] = settings.domain_weight * 2 * domain_loss(self.discriminator(both))
         yield Update(terms)

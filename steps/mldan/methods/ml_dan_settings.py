@@ -28,7 +28,13 @@ class Settings(TrainSettings):
     fixed_margin: NonNegativeFloat | None = None
     mining: bool = True
     mining_pool: PositiveInt = 128
-    triplets: Literal["batch", "mined"] = "batch"
+    # Other readings of what the paper leaves open: see docs/methods.md.
+    triplets: Literal["batch", "mined", "mined-sum"] = "batch"
+    violators: Literal["hardest", "any"] = "hardest"
+    mined_images: Literal["all-terms", "triplet-term"] = "all-terms"
+    distance: Literal["squared", "plain"] = "squared"
+    binary_term: Literal["sum", "mean"] = "sum"
+    binary_gradient: bool = True
 
     @model_validator(mode="after")
     def _triplets_fit(self) -> Self:
@@ -37,6 +43,8 @@ class Settings(TrainSettings):
                 f"critical_samples={self.critical_samples} triplets do not fit "
                 f"in batch_size={self.batch_size}"
             )
-        if self.triplets == "mined" and not self.mining:
-            raise ValueError("triplets=mined needs mining=true")
+        if self.triplets != "batch" and not self.mining:
+            raise ValueError(f"triplets={self.triplets} needs mining=true")
+        if self.mined_images == "triplet-term" and 3 * self.critical_samples + 2 > self.batch_size:
+            raise ValueError("mined_images=triplet-term leaves too few images for the other terms")
         return self

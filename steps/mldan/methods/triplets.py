@@ -4,9 +4,14 @@ import torch
 from torch import Tensor, nn
 
 from mldan.methods.losses import squared_distances
+from mldan.methods.ml_dan_settings import Settings
 from mldan.train.feed import Feed
 
 SMALLEST_GAP = 1e-6
+
+
+def measured(squared: Tensor, distance: str) -> Tensor:
+    return squared if distance == "squared" else squared.clamp(min=1e-12).sqrt()
 
 
 def critical_pairs(predictions: Tensor, count: int) -> tuple[Tensor, Tensor]:
@@ -56,42 +61,59 @@ class Bank(nn.Module):
         self.embeddings.index_copy_(0, indices, embeddings.detach().float()[first])
         self.seen.index_fill_(0, indices, True)
 
-    def mine(self, feed: Feed, pairs: Tensor, margins: Tensor, pool: int) -> tuple[Tensor, Tensor]:
+    def mine(
+        self, feed: Feed, pairs: Tensor, margins: Tensor, settings: Settings
+    ) -> tuple[Tensor, Tensor]:
         """For each pair (a, b), a triplet (a, a, b) that violates its margin, and whether one does.
 
         The anchor is drawn from those that violate it with their farthest positive and nearest
         negative. Taking the worst would return the same outlier at every step.
         """
-        members, real = feed.class_members(pairs, pool)
+        members, real = feed.class_members(pairs, settings.mining_pool)
         usable, embeddings = real & self.seen[members], self.embeddings[members]
-        to_own, to_other = squared_distances(embeddings[:, :1], embeddings).unbind(1)
+        distances = measured(squared_distances(embeddings[:, :1], embeddings), settings.distance)
         itself = torch.eye(members.shape[2], dtype=torch.bool, device=members.device)
-        far, positive = to_own.masked_fill(~usable[:, :1] | itself, -torch.inf).max(2)
-        near, negative = to_other.masked_fill(~usable[:, 1:], torch.inf).min(2)
-        violates = usable[:, 0] & (far - near + margins[pairs[:, :1], pairs[:, 1:]] > 0)
-        anchor = (violates + torch.rand_like(far) / 2).argmax(1, keepdim=True)
+        to_own = distances[:, 0].masked_fill(~usable[:, :1] | itself, -torch.inf)
+        to_other = distances[:, 1].masked_fill(~usable[:, 1:], torch.inf)
+        (far, positive), (near, negative) = to_own.max(2), to_other.min(2)
+        margin = margins[pairs[:, :1], pairs[:, 1:]]
+        violates = usable[:, 0] & (far - near + margin > 0)
+        anchor = _one_of(violates)
+        positive, negative = positive.gather(1, anchor), negative.gather(1, anchor)
+        if settings.violators == "any":
+            to_own, to_other = (
+                d.take_along_dim(anchor[..., None], 1)[:, 0] for d in (to_own, to_other)
+            )
+            positive = _one_of(to_own - near.gather(1, anchor) + margin > 0)
+            negative = _one_of(to_own.gather(1, positive) - to_other + margin > 0)
         own, other = members.unbind(1)
-        triplets = [
-            own.gather(1, anchor),
-            own.gather(1, positive.gather(1, anchor)),
-            other.gather(1, negative.gather(1, anchor)),
-        ]
+        triplets = [own.gather(1, anchor), own.gather(1, positive), other.gather(1, negative)]
         return torch.cat(triplets, 1), violates.any(1)
 
 
-def batch_triplet_loss(embeddings: Tensor, labels: Tensor, margins: Tensor) -> Tensor:
+def _one_of(allowed: Tensor) -> Tensor:
+    """For each row, the place of one of its true values, at random."""
+    return (allowed + torch.rand(allowed.shape, device=allowed.device) / 2).argmax(1, keepdim=True)
+
+
+def batch_triplet_loss(
+    embeddings: Tensor, labels: Tensor, margins: Tensor, distance: str = "squared"
+) -> Tensor:
     """Eq. 1 with every image as an anchor, its farthest positive and its nearest negative."""
-    distances, same = squared_distances(embeddings, embeddings), labels[:, None] == labels
+    distances = measured(squared_distances(embeddings, embeddings), distance)
+    same = labels[:, None] == labels
     far = distances.masked_fill(~same, 0).amax(1)
     near, negative = distances.masked_fill(same, torch.inf).min(1)
     return (far - near + margins[labels, labels[negative]]).relu().mean()
 
 
 def mined_triplet_loss(
-    embeddings: Tensor, labels: Tensor, margins: Tensor, found: Tensor
+    embeddings: Tensor, labels: Tensor, margins: Tensor, found: Tensor, distance: str = "squared"
 ) -> Tensor:
     """Eq. 1 on the mined triplets alone, which lead the batch."""
     rows = 3 * len(found)
     anchor, positive, negative = embeddings[:rows].float().unflatten(0, (-1, 3)).unbind(1)
-    excess = (anchor - positive).square().sum(1) - (anchor - negative).square().sum(1)
-    return ((excess + margins[labels[0:rows:3], labels[2:rows:3]]).relu() * found).mean()
+    far, near = (
+        measured((anchor - each).square().sum(1), distance) for each in (positive, negative)
+    )
+    return ((far - near + margins[labels[0:rows:3], labels[2:rows:3]]).relu() * found).mean()

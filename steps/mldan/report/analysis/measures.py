@@ -20,6 +20,11 @@ def accuracy(selection: Selection) -> Measure:
     return measure
 
 
+def mean_per_class(sample: Sample) -> float | str:
+    value = sample.record.mean_class_accuracy
+    return "the record has no mean per class" if value is None else value
+
+
 def noise_of(sample: Sample) -> NoiseResult:
     assert sample.evaluation and sample.evaluation.noise
     return sample.evaluation.noise

@@ -18,12 +18,27 @@ readings:
       We search a bank that holds the latest embedding of each source image, which needs no extra
       forward pass. The l triplets found join the source batch, and random images fill it up.
     settings: [mining, mining_pool, critical_samples]
+  - point: Algorithm 1 takes any violating triplet, and adds its images to the source batch.
+    reading: >-
+      We draw the anchor, and take its farthest positive and nearest negative; with violators=any,
+      those are drawn too. The images enter every term, or with mined_images=triplet-term only that.
+    settings: [violators, mined_images]
+  - point: Eq. 9 sums over the binary classifiers, which then outweigh the classification term.
+    reading: >-
+      We take the sum, and let it train the features. binary_term=mean divides it by the number of
+      classes, and binary_gradient=false stops it at the features.
+    settings: [binary_term, binary_gradient]
+  - point: The paper does not say which variant of CDAN it compares with.
+    reading: Ours has no entropy weights and no randomised map.
+  - point: It does not say whether accuracy is overall, or the mean per class.
+    reading: We report overall accuracy, with the mean per class beside each average.
   - point: It does not say which triplets enter the loss, or how they are averaged.
     reading: >-
       Each source image of the batch is an anchor, taken with its farthest positive and nearest
       negative under squared distances. The sum is divided by the batch size. With triplets=mined
-      the loss is the mean over the l mined triplets alone.
-    settings: [triplets, triplet_weight]
+      the loss is the mean over the l mined triplets alone, and with mined-sum their sum over the
+      batch size.
+    settings: [triplets, distance, triplet_weight]
   - point: ResNet-50 is said to give 1000-dimensional features.
     reading: >-
       We take its 2048 pooled features, and read 1000 as the width of the two-layer heads.

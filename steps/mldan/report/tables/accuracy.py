@@ -28,6 +28,13 @@ def accuracy_sheet(evidence: Evidence, table: Table) -> Sheet:
     if noisy:
         caption += f" {_noise_conditions(evidence, lines)}"
         remarks += _random_noise_control(evidence, table)
+    if _shows_mean_per_class(evidence, table):
+        columns.append("Avg per class")
+        remarks.append("Avg per class weighs all classes equally, as the authors' other code does.")
+        for row, line in zip(table.rows, lines, strict=True):
+            cell = cells_of(table, row)[-1]
+            per_class = evidence.aggregate(cell, measures.mean_per_class)
+            line.entries.append(Entry((row.label, "avg per class"), per_class, cell.runs))
     if table.spec.timed:
         columns.append("Run time (s)")
         for row, line in zip(table.rows, lines, strict=True):
@@ -36,6 +43,15 @@ def accuracy_sheet(evidence: Evidence, table: Table) -> Sheet:
             line.entries.append(Entry((row.label, "seconds"), time, cell.runs))
     title = protocol.title(plan, table)
     return Sheet(table.name, title, caption, table.spec.row_header, columns, lines, remarks)
+
+
+def _shows_mean_per_class(evidence: Evidence, table: Table) -> bool:
+    """ML-DAN's paper does not say which mean it reports. Only the last step's is recorded."""
+    plan, spec = evidence.plan, table.spec
+    compared = (spec.published or "").startswith("ML-DAN/") and not plan.preset.stand_ins
+    overall = protocol.metrics(plan, table) == "overall accuracy"
+    last = table.columns[-1].selection == "last"
+    return compared and overall and last and spec.average and spec.kind == "accuracy"
 
 
 def cells_of(table: Table, row: Row) -> list[Cell]:
