@@ -5,4 +5,7 @@ noise: {images: 250}
 extends: parts/adapter
 overrides:
   - set: {validation_share: 0.1, lr_decay: 0.001, ramp_steps: 1000, batch_norm: joint}
+  # Logistic regression on the features themselves.
+  - method: [source-only, consensus]
+    set: {adapter: 0, probe: true, lr: 0.02, lr_decay: 0.01, weight_decay: 0.04}
   - {method: [dan, ml-dan], set: {batch_norm: separate}}

@@ -44,7 +44,7 @@ def test_labels_are_matched_by_name_and_gaps_are_told(source, target, small, tmp
     out = ("--out", tmp_path / "out")
     assert mldan("adapt", source, target, *out, *flags(small), "--labels", tmp_path / "l.csv") == 0
     said = capsys.readouterr().err
-    assert "Target accuracy: 50.0% source-only, 50.0% neighbours" in said
+    assert "Target accuracy: 50.0% source-only, 50.0% consensus" in said
     for note in ("mistakes: pink", "as: blue, green", "19 target image(s)", "1 label(s)"):
         assert note in said
 
@@ -52,7 +52,7 @@ def test_labels_are_matched_by_name_and_gaps_are_told(source, target, small, tmp
 @pytest.mark.parametrize("method", method_names())
 def test_any_method_trains_and_loads_again(method, source, target, small, tmp_path):
     options = replace(small, method=method, settings={"steps": 6})
-    found = pipeline.investigate(source, target, options, None)
+    found = pipeline.investigate([source], target, options, None)
     found.kept.model.save(tmp_path / "model.safetensors")
     loaded, pixels = load(tmp_path), torch.arange(64 * 64 * 3).byte().view(1, 64, 64, 3)
     assert loaded.description.method == method
@@ -60,7 +60,7 @@ def test_any_method_trains_and_loads_again(method, source, target, small, tmp_pa
 
 
 def test_finetuning_moves_the_backbone(adapted, source, target, small, tmp_path):
-    options = replace(small, finetune=True, method="neighbours", settings={"steps": 5})
+    options = replace(small, finetune=True, method="consensus", settings={"steps": 5})
     result = adapt(source, target, tmp_path, options)
     tuned, frozen = (m.trunk.body.patch_embed.proj.weight for m in (result.model, adapted[1].model))
     assert not torch.equal(tuned, frozen)
@@ -76,7 +76,7 @@ def test_without_a_shift_the_default_is_source_only(source, small, tmp_path):
 @pytest.mark.parametrize(("method", "kept"), [(None, "source-only"), ("mcc", "mcc")])
 def test_harm_undoes_the_default_only(method, kept, source, target, small, monkeypatch):
     monkeypatch.setattr(pipeline, "signs_of_harm", lambda *_: ["Harm."])
-    found = pipeline.investigate(source, target, replace(small, method=method), None)
+    found = pipeline.investigate([source], target, replace(small, method=method), None)
     assert (found.kept.model.description.method, found.warnings()[0]) == (kept, "Harm.")
 
 
@@ -99,7 +99,7 @@ def test_a_renamed_copy_is_not_decoded_again(adapted, source, target, small, tmp
     monkeypatch.setattr(backbone, "decoded", lambda pictures, _: asked.extend(pictures))
     monkeypatch.setattr(check, "examine", asked.append)
     shutil.copy(target / "red/0.png", tmp_path / "other name.png")
-    found = pipeline.investigate(source, tmp_path, small, None)
+    found = pipeline.investigate([source], tmp_path, small, None)
     assert (asked, found.kept.target.labels.tolist()) == ([], [2])
 
 

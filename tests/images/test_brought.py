@@ -146,7 +146,7 @@ def test_images_elsewhere_are_asked_for_and_the_advice_works(tmp_path):
 
 
 def outcome(source, target, labels, options):
-    found = pipeline.investigate(source, target, options, labels)
+    found = pipeline.investigate([source], target, options, labels)
     scores = [(found.validation_accuracy(f), found.target_accuracy(f)) for f in found.compared]
     return scores, found.adapted.shift, found.kept.model.description.method, found
 
@@ -239,7 +239,7 @@ def test_the_same_command_goes_on_after_a_kill(tmp_path, tiny):
     for name in (".partial-0123abcd-predictions.csv", "model.safetensors"):
         (tmp_path / "run" / name).write_text("half")
     adapt(brought.source(tmp_path), brought.target(tmp_path), "run", tiny)
-    assert len(list((tmp_path / "run").iterdir())) == 3
+    assert len(list((tmp_path / "run").iterdir())) == 5
 
 
 def test_a_backbone_that_fits_only_its_own_size_gets_it(tmp_path):

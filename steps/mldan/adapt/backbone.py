@@ -1,6 +1,8 @@
 """The pretrained backbone that a user chose, and how images are prepared for it."""
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,13 +13,14 @@ from mldan.errors import UserError
 from mldan.files import file_digest
 from mldan.images.check import Picture, decoded
 from mldan.models.backbones import build_backbone
+from mldan.models.joined import Joined, Mirrored
 from mldan.models.network import Encoder
 from mldan.models.timm_models import timm_config
-from mldan.models.weights import download_weights, read_weights
+from mldan.models.weights import FILE, download_weights, read_weights
 from mldan.plan.pretrained import PINS
 from mldan.plan.strict import Strict, parse
 from mldan.train.compute import Compute
-from mldan.train.features import extract
+from mldan.train.features import cached_features, extract, feature_cache
 from mldan.train.inputs import View
 
 LARGEST_DEFAULT_SIZE = 224
@@ -26,11 +29,26 @@ LARGEST_DEFAULT_SIZE = 224
 class Recipe(Strict):
     """All that is needed to build the backbone again and to prepare its input."""
 
+    # Of several joined backbones, the names and the checksums have `+` between them.
     name: str
     size: int = Field(ge=16, le=1024)
     mean: tuple[float, float, float]
     std: tuple[float, float, float]
     pretrained_sha256: str
+    flips: bool = False
+
+    def build(self, files: Sequence[Path] = ()) -> Encoder:
+        """With the pretrained weights in `files`, or ready for others."""
+        names, digests = self.name.split("+"), self.pretrained_sha256.split("+")
+        weights = [read_weights(*pair) for pair in zip(files, digests, strict=False)]
+        parts = [
+            build_backbone(name, self.size, each) for name, each in zip_longest(names, weights)
+        ]
+        trunk = parts[0]
+        if len(parts) > 1:
+            normals = [(config.mean, config.std) for config in map(timm_config, names)]
+            trunk = Encoder(Joined(parts, normals), sum(part.width for part in parts))
+        return Encoder(Mirrored(trunk), trunk.width) if self.flips else trunk
 
     @property
     def view(self) -> View:
@@ -44,37 +62,60 @@ class Recipe(Strict):
 
 class Pretrained(NamedTuple):
     recipe: Recipe
-    file: Path
+    files: list[Path]
 
     def encoder(self) -> Encoder:
-        weights = read_weights(self.file, self.recipe.pretrained_sha256)
-        return build_backbone(self.recipe.name, self.recipe.size, weights)
+        return self.recipe.build(self.files)
+
+    def cached_features(
+        self,
+        pictures: Sequence[Picture],
+        compute: Compute,
+        cache: Path,
+        trunk: Encoder | None = None,
+    ) -> np.ndarray:
+        recipe = self.recipe
+        return cached_features(
+            feature_cache(cache, recipe.name, recipe.model_dump(), compute),
+            [picture.key for picture in pictures],
+            lambda new: recipe.features(
+                trunk or self.encoder(), [pictures[n] for n in new], compute
+            ),
+        )
 
 
-def find(name: str, size: int | None, weights: Path | None) -> Pretrained:
-    """The named timm model's recipe, and its weights: the given file, or else the hub's."""
-    name = name.removeprefix("hf-hub:").removeprefix("hf_hub:").removeprefix("timm/")
-    config, advice = timm_config(name), "Give a safetensors file of its weights with --weights."
-    if not (weights or config.hf_hub_id):
-        raise UserError(f"{name} has no weights on huggingface.co. {advice}")
-    file = weights or download_weights(config.hf_hub_id or "", advice)
+def find(given: str, size: int | None, weights: Path | None, flips: bool = False) -> Pretrained:
+    """The named timm models' recipe, and their weights: the given file, or else the hub's."""
+    names = [re.sub(r"^(hf[-_]hub:)?(timm/)?", "", name.strip()) for name in given.split("+")]
+    configs = list(map(timm_config, names))
+    if weights and len(names) > 1:
+        raise UserError("--weights is for one backbone. Joined ones come from huggingface.co.")
+    files = [weights] if weights else list(map(_download, names))
+    own_size = configs[0].input_size[-1]
     values = {
-        "name": name,
-        "size": min(config.input_size[-1], LARGEST_DEFAULT_SIZE) if size is None else size,
-        "mean": config.mean,
-        "std": config.std,
-        "pretrained_sha256": file_digest(file),
+        "name": "+".join(names),
+        "size": min(own_size, LARGEST_DEFAULT_SIZE) if size is None else size,
+        "mean": configs[0].mean,
+        "std": configs[0].std,
+        "pretrained_sha256": "+".join(map(file_digest, files)),
+        "flips": flips,
     }
-    found = Pretrained(parse(Recipe, values, name), file)
-    own_size = config.input_size[-1]
-    if (
-        size is None
-        and config.fixed_input_size
-        and own_size > found.recipe.size
-        and name not in PINS
-    ):
+    found = Pretrained(parse(Recipe, values, given), files)
+    shrunk = size is None and configs[0].fixed_input_size and own_size > found.recipe.size
+    if shrunk and names[0] not in PINS:
         try:
             found.encoder()
         except UserError:  # Only some kinds of model can fit their weights to another size.
-            return Pretrained(parse(Recipe, values | {"size": own_size}, name), file)
+            return Pretrained(parse(Recipe, values | {"size": own_size}, given), files)
     return found
+
+
+def _download(name: str) -> Path:
+    config, advice = timm_config(name), "Give a safetensors file of its weights with --weights."
+    if not config.hf_hub_id:
+        raise UserError(f"{name} has no weights on huggingface.co. {advice}")
+    # CLIP's own towers are kept under open_clip's name. OpenAI's entries in timm do not say so.
+    is_clip = (config.hf_hub_filename or "").startswith("open_clip") or config.tag == "openai"
+    return download_weights(
+        config.hf_hub_id, advice, "open_clip_model.safetensors" if is_clip else FILE
+    )

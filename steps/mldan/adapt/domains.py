@@ -1,13 +1,13 @@
 """A user's two sets of images, found and checked, with each image in one of them once."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from mldan.adapt.options import Options
+from mldan.adapt.options import UNKNOWN, Options
 from mldan.console import say, some
 from mldan.errors import UserError
 from mldan.images.check import Picture, blanks, check, deep_values, scaled
@@ -16,6 +16,7 @@ from mldan.images.decode import Span
 from mldan.images.find import images_in
 from mldan.images.labels import read_labels
 from mldan.images.spans import described, shared_spans
+from mldan.images.spelling import one_spelling
 
 # If more of the source than this is also in the target, the target's folder just holds it too.
 MOST_GIVEN_UP = 2 / 3
@@ -36,9 +37,10 @@ class Domains(NamedTuple):
     copies: list[Copies]
 
 
-def read_domains(source: Path, target: Path, options: Options, cache: Path) -> Domains:
-    names = read_labels(source, options.layout, others=[target])
-    unlabelled = images_in(target, others=[source])
+def read_domains(sources: Sequence[Path], target: Path, options: Options, cache: Path) -> Domains:
+    each = (read_labels(one, options.layout, others=[target, *sources]) for one in sources)
+    names = one_spelling({path: label for labels in each for path, label in labels.items()})
+    unlabelled, source = images_in(target, others=sources), " with ".join(map(str, sources))
     checked = check(list(dict.fromkeys([*names, *unlabelled])), options.skip_unreadable, cache)
     labelled, files = checked.pictures(list(names)), checked.pictures(unlabelled)
     if not files:
@@ -52,12 +54,16 @@ def read_domains(source: Path, target: Path, options: Options, cache: Path) -> D
     classes = sorted({names[picture.path] for picture in labelled})
     if len(classes) < 2:
         raise UserError(f"{source} needs readable images of two classes or more, not {classes}.")
+    if options.unknown and UNKNOWN in map(str.casefold, classes):
+        raise UserError(
+            f"{source} has a class called {UNKNOWN}. Rename it, or leave out --unknown."
+        )
     if lost := set(names.values()) - set(classes):
         say(f"Warning: these classes have no usable image, and are left out: {some(lost)}")
     spans = shared_spans(map(deep_values, (labelled, of_target.pictures)))
-    for place, each in zip((source, target), spans, strict=True):
-        if each:
-            say(f"{place}: {described(each)}")
+    for place, own in zip((source, target), spans, strict=True):
+        if own:
+            say(f"{place}: {described(own)}")
     numbers = {name: number for number, name in enumerate(classes)}
     of_files = shared_spans([deep_values(files)])[0] | spans[1]
     return Domains(

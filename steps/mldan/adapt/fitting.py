@@ -1,10 +1,10 @@
 """One method trained on a user's images, and what it then makes of both domains."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,6 @@ from mldan.models.network import Encoder
 from mldan.plan.code import digest, short_hash
 from mldan.plan.settings import TrainSettings, method_module
 from mldan.train.compute import Compute
-from mldan.train.features import cached_features, feature_cache
 from mldan.train.feed import Problem
 from mldan.train.inputs import Images, Inputs
 from mldan.train.loop import Diverged, Trainer
@@ -30,14 +29,20 @@ from mldan.train.runner import Runner
 
 class Fitted(NamedTuple):
     model: Model
+    # The backbone's features, and what the layers above it make of them.
+    features: tuple[np.ndarray, np.ndarray]
     source: Seen
     target: Seen
-    # The probabilities for each of the target's files, copies and all.
-    of_files: np.ndarray
     # For each source image that training never saw, whether it is predicted rightly.
     validation: np.ndarray
-    # From 0 to 1, if the method measures it.
-    shift: float | None
+    # What the method reports of itself.
+    measured: dict[str, Any]
+    # The features of each of the target's files, copies and all.
+    of_files: np.ndarray
+
+    @property
+    def shift(self) -> float | None:
+        return self.measured.get("shift")
 
 
 class Fitter:
@@ -55,24 +60,23 @@ class Fitter:
         self._pictures = [*domains.source, *domains.target, *others.values()]
         self._split = np.cumsum([len(domains.source), len(domains.target)])
 
-    def fit(self, method: str, settings: TrainSettings, seed: int) -> Fitted:
+    def fit(
+        self, method: str, settings: TrainSettings, seed: int, given: Mapping[int, int] = {}
+    ) -> Fitted:
+        """`given` has the labels of the target images that the user handed over for training."""
         recipe, domains = self.pretrained.recipe, self.domains
         if settings.frozen:
             # An adapter is so small that a CPU trains it in seconds.
             trunk, features = self._trunk, self._features
-            source, target = (
-                Inputs(rows, ON_CPU.device) for rows in np.split(features, self._split)[:2]
-            )
-            problem = Problem(source, domains.source_labels, target, len(domains.classes))
+            problem = self._problem(method, features, partial(Inputs, device=ON_CPU.device), given)
             make_encoder = partial(adapter, trunk.width, settings.adapter)
             trained = self._train(method, settings, make_encoder, problem, seed, ON_CPU)
             top = trained.network
         else:
-            source, target = (
-                Images(rows, self.compute.device, recipe.view, settings.augment)
-                for rows in np.split(self._pixels, self._split)[:2]
+            served = partial(
+                Images, device=self.compute.device, view=recipe.view, augment=settings.augment
             )
-            problem = Problem(source, domains.source_labels, target, len(domains.classes))
+            problem = self._problem(method, self._pixels, served, given)
             trained = self._train(
                 method, settings, self.pretrained.encoder, problem, seed, self.compute
             )
@@ -88,14 +92,33 @@ class Fitter:
                 "settings": settings.model_dump(mode="json"),
             }
         )
-        of_source, of_target = (look(top, rows) for rows in np.split(features, self._split)[:2])
-        of_files = look(top, features[self._rows_of_files()]).probabilities
-        validation = (of_source.labels == domains.source_labels)[
-            trained.feed.held_out.cpu().numpy()
-        ]
-        model = Model(description, trunk, top).cpu().eval()
-        shift = trained.method.trace().get("shift")
-        return Fitted(model, of_source, of_target, of_files, validation, shift)
+        source, target, _ = np.split(features, self._split)
+        of_source, held_out = look(top, source), trained.feed.held_out.cpu().numpy()
+        return Fitted(
+            Model(description, trunk, top).cpu().eval(),
+            (source, target),
+            of_source,
+            look(top, target),
+            (of_source.labels == domains.source_labels)[held_out[held_out < len(source)]],
+            trained.method.trace(),
+            features[self._rows_of_files()],
+        )
+
+    def _problem(
+        self,
+        method: str,
+        rows: np.ndarray,
+        served: Callable[[np.ndarray], Inputs],
+        given: Mapping[int, int],
+    ) -> Problem:
+        source, target, _ = np.split(rows, self._split)
+        labels, handed = self.domains.source_labels, np.full(len(target), -1)
+        if method_class(method).takes_given_labels:
+            handed[list(given)] = list(given.values())
+        elif given:
+            source = np.concatenate([source, target[list(given)]])
+            labels = np.concatenate([labels, list(given.values())])
+        return Problem(served(source), labels, served(target), len(self.domains.classes), handed)
 
     def _rows_of_files(self) -> list[int]:
         row = {picture.key: number for number, picture in enumerate(self._pictures)}
@@ -107,11 +130,8 @@ class Fitter:
 
     @cached_property
     def _features(self) -> np.ndarray:
-        recipe, every = self.pretrained.recipe, self._pictures
-        return cached_features(
-            feature_cache(self.cache, recipe.name, recipe.model_dump(), self.compute),
-            [picture.key for picture in every],
-            lambda new: recipe.features(self._trunk, [every[n] for n in new], self.compute),
+        return self.pretrained.cached_features(
+            self._pictures, self.compute, self.cache, self._trunk
         )
 
     @cached_property
@@ -140,7 +160,8 @@ class Fitter:
     ) -> Trainer:
         """A stopped command leaves its state in the cache, under all that the run depends on."""
         made_with = [self.pretrained.recipe.model_dump(), settings.model_dump(), compute.precision]
-        data = [[picture.key for picture in self._pictures], problem.labels.tolist()]
+        data: list[object] = [[picture.key for picture in self._pictures], problem.labels.tolist()]
+        data += [len(problem.target), None if problem.given is None else problem.given.tolist()]
         key = short_hash([made_with, data, seed, digest(__name__, method_module(method))], 16)
         state = self.cache / "unfinished" / f"{method}-{key}.safetensors"
         trainer = Trainer(method_class(method), make_encoder, problem, settings, seed, compute)

@@ -1,7 +1,11 @@
 """Signs, without target labels, that adapting did harm or had nothing to do."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from scipy.special import bdtrc
+
+from mldan.methods.settling import cluster_trust
 
 # Adapting must lose more than this share of the validation images, and not by chance.
 TOLERATED_LOSS, SIGNIFICANCE = 0.02, 0.05
@@ -11,10 +15,14 @@ SUREST_SHARE, TOLERATED_CHANGE, TOLERATED_IMAGES = 0.25, 0.2, 2
 LEAST_SHIFT = 0.15
 
 
-def needless(shift: float | None) -> list[str]:
-    if shift is None or shift >= LEAST_SHIFT:
-        return []
-    return ["The target's images look like the source's, and adapting would only add noise."]
+def needless(measured: Mapping[str, float]) -> list[str]:
+    """From the shift and the source's purity, if the method measures them."""
+    shift = measured.get("shift", 1)
+    if shift < LEAST_SHIFT:
+        return ["The target's images look like the source's, and adapting would only add noise."]
+    if shift * cluster_trust(measured.get("purity", 1)) < LEAST_SHIFT:
+        return ["The source's classes do not follow its clusters, so adapting would be a guess."]
+    return []
 
 
 def signs_of_harm(

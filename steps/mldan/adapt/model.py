@@ -11,16 +11,17 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from mldan.adapt import backbone
-from mldan.adapt.options import MODEL_FILE, Device
+from mldan.adapt.judge import Drift, Judge
+from mldan.adapt.options import MODEL_FILE, UNKNOWN, Device
 from mldan.adapt.predictions import Prediction, listed
 from mldan.cards import usable_device
 from mldan.errors import UserError
-from mldan.images.check import blanks, check, deep_values, scaled
+from mldan.images.check import Picture, blanks, check, deep_values, scaled
 from mldan.images.decode import Span
 from mldan.images.find import images_in
 from mldan.images.spans import spans_for_model
 from mldan.methods.base import method_class
-from mldan.models.backbones import adapter, build_backbone
+from mldan.models.backbones import adapter
 from mldan.models.network import Encoder, Network
 from mldan.models.tensor_files import Damaged, read_tensors, write_tensors
 from mldan.plan.settings import method_settings
@@ -30,7 +31,7 @@ from mldan.train.device import choose_device, has_bf16
 from mldan.train.inputs import Inputs
 from mldan.train.predict import predict
 
-# Format 2 added `spans` and a checksum.
+# Format 2 added `spans`, the judge and a checksum.
 FORMAT = 2
 ON_CPU = Compute(torch.device("cpu"), bf16=False)
 
@@ -42,6 +43,8 @@ class Description(Strict):
     classes: tuple[str, ...] = Field(min_length=2)
     backbone: backbone.Recipe
     spans: dict[str, Span] | None = None
+    # Whether an image of no known class gets the label `unknown`.
+    unknown: bool = False
     precision: Literal["bf16", "fp32"]
     method: str
     settings: dict[str, Any]
@@ -51,16 +54,33 @@ class Seen(NamedTuple):
     """What the layers above the backbone make of its features."""
 
     embedding: np.ndarray
-    probabilities: np.ndarray
+    logits: Tensor
 
     @property
     def labels(self) -> np.ndarray:
-        return self.probabilities.argmax(1)
+        return self.logits.argmax(1).numpy()
+
+    @property
+    def probabilities(self) -> np.ndarray:
+        """Before calibration."""
+        return self.logits.softmax(1).numpy()
+
+
+class Batch(NamedTuple):
+    """What a model makes of some images. Models of format 1 tell neither drift nor novelty."""
+
+    predictions: list[Prediction]
+    drift: Drift | None
+    # How many images look like no known class.
+    novel: int
+    pictures: list[Picture]
+    # For each of those, the number of its label.
+    labels: np.ndarray
 
 
 def look(top: Network, features: np.ndarray) -> Seen:
     embedding, logits = predict(top, Inputs(features, ON_CPU.device), ON_CPU)
-    return Seen(embedding.numpy(), logits.softmax(1).numpy())
+    return Seen(embedding.numpy(), logits)
 
 
 def above_backbone(network: Network) -> Network:
@@ -72,15 +92,23 @@ class Model(nn.Module):
     def __init__(self, description: Description, trunk: Encoder, top: Network) -> None:
         super().__init__()
         self.description, self.trunk, self.top = description, trunk, top
+        self.judge: Judge | None = None
 
     @property
     def classes(self) -> Sequence[str]:
-        return self.description.classes
+        """The labels that it gives."""
+        return self.description.classes + (UNKNOWN,) * self.description.unknown
 
     def predict(
         self, images: str | PathLike[str], *, device: Device = "auto", skip_unreadable: bool = False
     ) -> list[Prediction]:
         """A label for one image file, or for each image below a folder."""
+        return self.examine(images, device=device, skip_unreadable=skip_unreadable).predictions
+
+    def examine(
+        self, images: str | PathLike[str], *, device: Device = "auto", skip_unreadable: bool = False
+    ) -> Batch:
+        """The same, and whether the images are still like those that the model saw."""
         given = Path(images)
         root, paths = (given.parent, [given]) if given.is_file() else (given, images_in(given))
         pictures = check(paths, skip_unreadable).pictures(paths)
@@ -91,15 +119,31 @@ class Model(nn.Module):
         chosen = choose_device(usable_device(device))
         compute = Compute(chosen, self.description.precision == "bf16" and has_bf16(chosen))
         parts = self.description.backbone.features(self.trunk, pictures, compute)
-        seen = look(self.top, np.concatenate(list(parts)))
-        return listed(root, pictures, seen.probabilities, self.classes)
+        return self.batch(root, pictures, np.concatenate(list(parts)))
+
+    def batch(self, root: Path, pictures: list[Picture], features: np.ndarray) -> Batch:
+        rows, logits = torch.tensor(features).float(), look(self.top, features).logits
+        probabilities = self.believed(rows, logits).numpy()
+        drift, novel = None, 0
+        if self.judge:
+            drift = self.judge.drift(rows, logits.argmax(1))
+            novel = int((self.judge.known(rows, logits.argmax(1)) < 0.5).sum())
+        predictions = listed(root, pictures, probabilities, self.classes)
+        return Batch(predictions, drift, novel, pictures, probabilities.argmax(1))
+
+    def believed(self, features: Tensor, logits: Tensor) -> Tensor:
+        """The chance of each of `classes`. What a row lacks to 1 is that of no known class."""
+        if self.judge is None:
+            return logits.softmax(1)
+        return self.judge(features, logits)[:, : len(self.classes)]
 
     def forward(self, pixels: Tensor) -> Tensor:
         """(N, size, size, 3) RGB bytes to each class's probability."""
         recipe = self.description.backbone
         mean, std = torch.tensor([recipe.mean, recipe.std], device=pixels.device)
         images = ((pixels.float() / 255 - mean) / std).permute(0, 3, 1, 2)
-        return self.top(self.trunk(images)).softmax(1)
+        features = self.trunk(images)
+        return self.believed(features, self.top(features))
 
     def export_onnx(self, file: str | PathLike[str]) -> None:
         from mldan.adapt.export import export_onnx
@@ -126,13 +170,15 @@ def load(folder: str | PathLike[str]) -> Model:
         )
     description = parse(Description, about, f"{file} is not a model of `mldan adapt`")
     settings = parse(method_settings(description.method), description.settings, file)
-    trunk = build_backbone(description.backbone.name, description.backbone.size)
+    trunk = description.backbone.build()
     network = method_class(description.method).build_network(
         adapter(trunk.width, settings.adapter) if settings.frozen else trunk,
         len(description.classes),
         settings,
     )
     model = Model(description, trunk, network if settings.frozen else above_backbone(network))
+    if version > 1:
+        model.judge = Judge(len(description.classes), trunk.width)
     try:
         model.load_state_dict(tensors)
     except RuntimeError as error:

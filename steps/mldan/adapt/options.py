@@ -1,6 +1,6 @@
 """What a user may choose, and the defaults."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -10,8 +10,9 @@ if TYPE_CHECKING:
 
 Device = Literal["auto", "cpu", "cuda"]
 
-DEFAULT_METHOD = "neighbours"
+DEFAULT_METHOD = "consensus"
 BASELINE = "source-only"
+UNKNOWN = "unknown"
 MODEL_FILE = "model.safetensors"
 
 
@@ -30,12 +31,16 @@ class Options:
     backbone: str = "vit_small_patch14_dinov2.lvd142m"
     weights: Path | None = None
     size: int | None = None
+    flips: bool = False
     finetune: bool = False
     settings: Mapping[str, Any] = field(default_factory=dict)
     seed: int = 0
     device: Device = "auto"
     cache: Path | None = None
     skip_unreadable: bool = False
+    train_labels: Sequence[Path] = ()
+    unknown: bool = False
+    ask: int = 20
     # For folders or columns that are ambiguous: SOURCE's, and those of `labels`.
     layout: "Layout" = field(default_factory=_no_choices)
     labels_layout: "Layout" = field(default_factory=_no_choices)

@@ -43,9 +43,8 @@ class Point(NamedTuple):
     is_target: bool
 
 
-def page(found: Findings) -> str:
-    domains, seen = found.domains, found.kept.target
-    classes, confidence = domains.classes, seen.probabilities.max(1)
+def page(found: Findings, asked: list[int], asked_in: str) -> str:
+    domains, classes, confidence = found.domains, found.domains.classes, found.probabilities.max(1)
     counts = [
         np.bincount(labels, minlength=len(classes))
         for labels in (
@@ -64,6 +63,9 @@ def page(found: Findings) -> str:
         ],
         confused=_mistaken_pairs(found) if found.truth else _close_pairs(found),
         moves=_moves(found),
+        asked=_cards(found, asked),
+        asked_in=asked_in,
+        novel=_cards(found, found.novel[:PICTURES_IN_A_GALLERY]),
         uncertain=_cards(found, np.argsort(confidence, kind="stable")[:PICTURES_IN_A_GALLERY]),
         maps=[(fitted, _points(found, fitted)) for fitted in found.compared],
     )
@@ -71,12 +73,12 @@ def page(found: Findings) -> str:
 
 
 def _cards(found: Findings, images: Iterable[int]) -> list[Card]:
-    images, classes = list(images), found.domains.classes
+    images, classes = list(images), found.kept.model.classes
     pictures, cards = [found.domains.target[image] for image in images], []
     for image, picture, pixels in zip(images, pictures, decoded(pictures, THUMBNAIL), strict=True):
         file = io.BytesIO()
         Image.fromarray(pixels).save(file, "JPEG", quality=80)
-        row = found.kept.target.probabilities[image]
+        row = found.probabilities[image]
         cards.append(
             Card(
                 f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}",

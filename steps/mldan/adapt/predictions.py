@@ -33,10 +33,19 @@ def as_csv(predictions: Iterable[Prediction]) -> str:
     """Text that a spreadsheet would run gets an apostrophe, unless it can stay true without one."""
     rows = (
         {
-            "path": re.sub(r"^(?=[=+@\t\r-])", "./", printable(path)),
+            "path": _inert(path),
             "label": int(label) if re.fullmatch(r"-[1-9][0-9]*", label) else label,
             "confidence": confidence,
         }
         for path, label, confidence in predictions
     )
     return csv_text(Prediction._fields, rows)
+
+
+def to_label_csv(root: Path, pictures: Iterable[Picture]) -> str:
+    paths = (picture.path.relative_to(root).as_posix() for picture in pictures)
+    return csv_text(("path", "label"), ({"path": _inert(path)} for path in paths))
+
+
+def _inert(path: str) -> str:
+    return re.sub(r"^(?=[=+@\t\r-])", "./", printable(path))

@@ -11,7 +11,7 @@ from mldan.plan.strict import parse
 from mldan.plan.study import template_dir
 
 # The recipes are ResNet-50's. Transformers lose what they know at its learning rate.
-FINETUNED: dict[str, Any] = {"backbone_lr_share": 0.01, "validation_share": 0.1}
+FINETUNED: dict[str, Any] = {"backbone_lr_share": 0.01, "validation_share": 0.1, "probe": True}
 # These follow from the options, and --set would not reach them.
 FIXED = {"backbone": "--backbone", "frozen": "--finetune", "resize": "--size", "crop": "--size"}
 

@@ -96,7 +96,7 @@ def scaled(pictures: Sequence[Picture], spans: Spans) -> list[Picture]:
     return [p._replace(span=spans[v.kind]) if (v := p.facts.values) else p for p in pictures]
 
 
-def blanks(pictures: Sequence[Picture], place: Path) -> list[str]:
+def blanks(pictures: Sequence[Picture], place: object) -> list[str]:
     """Names those of one colour all over. A set that has nothing else to show is refused."""
     found = [str(picture.path) for picture in pictures if picture.facts.blank]
     if len(found) == len(pictures) > 1 and len({p.facts[2:] for p in pictures}) == 1:

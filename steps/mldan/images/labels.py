@@ -16,6 +16,7 @@ from mldan.plan.layout import Layout
 
 MOST_CLASSES = 20_000
 CLASSES_SHOWN = 100
+OUR_FILES = ("predictions.csv", "to-label")
 NO_CHOICES = Layout()
 
 
@@ -24,10 +25,17 @@ def read_labels(
     layout: Layout = NO_CHOICES,
     advice: Advice = as_option,
     others: Sequence[Path] = (),
+    partial: bool = False,
 ) -> dict[Path, str]:
-    """`others` are folders of other images, which may lie among these."""
+    """`others` are folders of other images, which may lie among these. A `partial` file may have
+    rows whose label is not filled in yet."""
     if given.is_file():
-        labels = _from_file(LabelTable(given, layout, advice), others)
+        table = LabelTable(given, layout, advice)
+        if partial:
+            table.body = list(filter(table.labelling(), table.body))
+            if not table.body:
+                raise UserError(f"{given} has no labels yet. Fill in its column `label`.")
+        labels = _from_file(table, others)
     else:
         labels = _from_folder(given, layout, advice, others)
     labels = one_spelling(labels)
@@ -114,7 +122,9 @@ def _label_files(folder: Path, images: Sequence[Path]) -> list[Path]:
     tables = (
         file for place in sorted({folder, *inside}) for file in sorted(place.glob("*.[ct]sv"))
     )
-    return [file for file in tables if not is_hidden(file.name) and file.name != "predictions.csv"]
+    return [
+        file for file in tables if not is_hidden(file.name) and not file.name.startswith(OUR_FILES)
+    ]
 
 
 def _agree(listed: dict[Path, str], by_folder: dict[Path, str]) -> bool:

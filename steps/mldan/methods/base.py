@@ -47,6 +47,9 @@ class Passed(NamedTuple):
 class Method(nn.Module, Generic[S]):
     """State that must survive a restart belongs in parameters and buffers, changed in place."""
 
+    # Whether it reads `feed.given`. For other methods, such images are added to the source.
+    takes_given_labels = False
+
     def __init__(self, network: Network, feed: Feed, settings: S) -> None:
         super().__init__()
         self.network = network

@@ -1,4 +1,4 @@
-"""The recipe of `neighbours`, the default of `mldan adapt`."""
+"""The recipe of `neighbours`."""
 
 from typing import Annotated
 

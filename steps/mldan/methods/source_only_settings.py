@@ -10,3 +10,5 @@ class Settings(TrainSettings):
     lr_decay: NonNegativeFloat = 0.0003
     weight_decay: NonNegativeFloat = 5e-4
     bottleneck: NonNegativeInt = 0
+    # Logistic regression on unit-length features, in place of the bottleneck and its classifier.
+    probe: bool = False

@@ -11,7 +11,7 @@ from mldan.plan.settings import RESNETS
 
 
 def adapter(inputs: int, width: int) -> Encoder:
-    return Encoder(dense(inputs, width, norm=True), width)
+    return Encoder(dense(inputs, width, norm=True), width or inputs)
 
 
 class _Grey(nn.Module):

@@ -14,21 +14,21 @@ if TYPE_CHECKING:
 FILE = "model.safetensors"
 
 
-def download_weights(repository: str, advice: str) -> Path:
+def download_weights(repository: str, advice: str, file: str = FILE) -> Path:
     """From huggingface.co, at its pin if it has one. A copy on this machine needs no network."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     pin = next((pin for pin in PINS.values() if pin.repository == repository), None)
     revision = pin.revision if pin else None
-    kept = try_to_load_from_cache(repository, FILE, revision=revision)
+    kept = try_to_load_from_cache(repository, file, revision=revision)
     try:
         path = (
-            kept if isinstance(kept, str) else hf_hub_download(repository, FILE, revision=revision)
+            kept if isinstance(kept, str) else hf_hub_download(repository, file, revision=revision)
         )
     except Exception as error:  # The hub's HTTP client has errors of its own, as for a proxy.
         cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0][:200]}"
         raise UserError(
-            f"could not download {FILE} of {repository} from huggingface.co ({cause}). {advice}"
+            f"could not download {file} of {repository} from huggingface.co ({cause}). {advice}"
         ) from None
     if pin and file_digest(Path(path)) != pin.sha256:
         raise UserError(f"{path} fails its checksum. Delete {Path(path).resolve()} and try again.")

@@ -27,7 +27,7 @@ DIGIT_NETWORKS = {"lenet": 28, "dtn": 32}
 class TrainSettings(Strict):
     backbone: Backbone = "resnet50"
     frozen: bool = False
-    adapter: PositiveInt = 256
+    adapter: NonNegativeInt = 256
     resize: Annotated[int, Field(ge=16, le=1024)] = 256
     crop: Annotated[int, Field(ge=16)] = 224
     augment: Literal["resized-crop", "crop", "flip", "none"] = "resized-crop"

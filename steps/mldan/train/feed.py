@@ -13,12 +13,14 @@ from mldan.train.inputs import Inputs
 
 @dataclass(frozen=True)
 class Problem:
-    """All that training is given. There is no field for target labels."""
+    """All that training is given. A benchmark's target labels have no way in."""
 
     source: Inputs
     labels: np.ndarray
     target: Inputs
     classes: int
+    # For each target image, the label that a user handed over for training, or -1.
+    given: np.ndarray | None = None
 
 
 class Feed:
@@ -42,6 +44,8 @@ class Feed:
         target_order = _endless(everyone, steps, source_order.shape[1], target_rng)
 
         self.labels = torch.tensor(problem.labels, device=device)
+        given = np.full(len(self.target), -1) if problem.given is None else problem.given
+        self.given = torch.tensor(given, device=device)
         self.held_out = torch.tensor(held_out, device=device)
         self._source_order = torch.tensor(source_order, device=device)
         self._target_order = torch.tensor(target_order, device=device)
