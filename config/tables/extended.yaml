@@ -26,3 +26,4 @@ rows:
   - {label: MCC, method: mcc}
   - {label: MDD, method: mdd}
   - {label: SHOT, method: shot}
+  - {label: Consensus, method: consensus}

@@ -88,11 +88,11 @@ def test_the_probe_weighs_each_class_the_same():
 
 def test_one_label_corrects_the_logits_to_the_mode_of_its_posterior():
     target, given = torch.eye(2), settling.Given(torch.tensor([0]), torch.tensor([1]))
-    corrected = settling._Correction(target, given)(torch.zeros(2, 2))
+    corrected = settling._Correction(target, given, 0)(torch.zeros(2, 2))
     # At the mode, the change is the prior's variance times what the label still lacks.
     lacking = 1 - corrected[0].softmax(0)[1].item()
     near, far = (
-        settling.EVERYWHERE + settling.NEARBY * math.exp(-d / settling.NEAR) for d in (0, 2)
+        settling.EVERYWHERE[0] + settling.NEARBY * math.exp(-d / settling.NEAR[0]) for d in (0, 2)
     )
     assert corrected[:, 1].tolist() == pytest.approx([near * lacking, far * lacking], rel=1e-2)
 

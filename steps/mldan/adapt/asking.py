@@ -1,41 +1,37 @@
 """Which target images are most worth labelling, and the file that asks for their labels."""
 
-import warnings
 from collections.abc import Collection, Iterable
 from itertools import count
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from mldan.adapt.view import View
-from mldan.methods.graph import MOST_COMPARED
-from mldan.methods.settling import cluster_trust
+from mldan.methods.settling import cluster_trust, nearness
 
-# So that regions which the model is sure of are not left out altogether.
-LEAST_DOUBT = 0.02
+# An image alone counts for less than its share of a group does.
+MOST_CONSIDERED, FADE, ALONE = 3000, 0.3, 0.3
 
 
 def worth_labelling(
     view: View, probabilities: np.ndarray, most: int, labelled: Collection[int]
 ) -> list[int]:
-    """The images nearest to k-means centres. Where clusters follow the classes, and so the
-    model's doubt means something, the centres are drawn to the doubtful images."""
-    from sklearn.cluster import KMeans
-
-    free = np.setdiff1d(np.arange(len(view.target)), list(labelled))[:MOST_COMPARED]
-    if not most or most >= len(free):
-        return free[:most].tolist()
-    labels, trust = probabilities[free].argmax(1), cluster_trust(view.purity)
-    doubt = 1 - np.sqrt(probabilities[free, labels] * view.baseline.numpy()[free, labels])
-    rows = view.target.numpy()[free]
-    centres = KMeans(most, n_init=3, random_state=0)
-    with warnings.catch_warnings(action="ignore"):  # Images may have equal features.
-        centres.fit(rows, sample_weight=trust * doubt + (1 - trust) + LEAST_DOUBT)
+    """One by one, the image that is near to most doubt which no label is near to yet. Where the
+    clusters do not follow the classes, every image is equally in doubt."""
+    free = np.setdiff1d(np.arange(len(view.target)), list(labelled))[:MOST_CONSIDERED]
+    rows = np.concatenate([free, list(labelled)[:MOST_CONSIDERED]]).astype(int)
+    near = nearness(view.target[rows], torch.arange(len(free)), FADE)
+    covered, near = near[len(free) :], near[: len(free)].fill_diagonal_(ALONE)
+    covered = covered.amax(0) if len(covered) else near.new_zeros(len(free))
+    doubt = 1 - cluster_trust(view.purity) * torch.tensor(probabilities[free].max(1))
     chosen: list[int] = []
-    for distances in centres.transform(rows).T:
-        chosen.append(
-            next(int(row) for row in distances.argsort(kind="stable") if row not in chosen)
-        )
+    for _ in range(min(most, len(free))):
+        gains = (near - covered).relu_() @ doubt
+        gains[chosen] = -1
+        chosen.append(best := int(gains.argmax()))
+        covered = torch.maximum(covered, near[best])
+        covered[best] = 1
     return free[chosen].tolist()
 
 

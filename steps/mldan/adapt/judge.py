@@ -9,11 +9,12 @@ from torch.nn import functional as F
 
 from mldan.adapt.view import View
 from mldan.methods.graph import spread
+from mldan.methods.settling import cluster_trust
 
 # An image's familiarity is 1 at its class's typical distance, and 0 at the other classes'.
 LEAST_SPAN = 0.3
 # A class's core is its images that are this near to being its surest.
-CORE = 0.8
+CORE, PRIOR_IMAGES = 0.8, 3
 # The more images are clearly strange, the higher the familiarity up to which one is novel.
 STRANGE, MANY_STRANGE, THRESHOLDS, SOFTNESS = 0.35, 0.2, (0.25, 0.56), 0.04
 RIDGE, LINK_STRENGTH, SPREADING_STEPS = 0.3, 3.0, 10
@@ -51,7 +52,7 @@ class Judge(nn.Module):
         shapes: dict[str, tuple[int, ...]] = dict.fromkeys(
             ("prototypes", "means"), (2, classes, width)
         )
-        shapes |= dict.fromkeys(("typical", "span", "variance", "images"), (2,))
+        shapes |= dict.fromkeys(("span", "variance", "images"), (2,)) | {"typical": (2, classes)}
         for name, shape in (
             shapes | {"learnt": (width + 2,), "threshold": (), "temperature": ()}
         ).items():
@@ -97,7 +98,9 @@ class Judge(nn.Module):
         self.learnt.copy_(torch.linalg.solve(inputs.T @ inputs + ridge, inputs.T @ smoothed))
         strange = (self._familiarity(view.target, labels) < STRANGE).float().mean() / MANY_STRANGE
         lowest, highest = THRESHOLDS
-        self.threshold.copy_(lowest + (highest - lowest) * strange.clamp(max=1) ** 2)
+        self.threshold.copy_(
+            lowest + (highest - lowest) * strange.clamp(max=1) ** 2 * cluster_trust(view.purity)
+        )
 
     def calibrate(self, logits: Tensor, known: Tensor, accuracy: float) -> None:
         """So that the mean confidence on images of a known class is that share."""
@@ -123,7 +126,10 @@ class Judge(nn.Module):
         similarity = rows @ self.prototypes[domain].T
         own = (similarity * members).sum(1)
         others = (similarity.sum(1) - own) / (members.shape[1] - 1)
-        self.typical[domain] = weights @ own
+        # A varied class is not held to the others' tightness.
+        usual, cores = weights @ own, members * core[:, None]
+        of_class = (own @ cores + PRIOR_IMAGES * usual) / (cores.sum(0) + PRIOR_IMAGES)
+        self.typical[domain] = of_class.clamp(max=usual)
         self.span[domain] = (weights @ (own - others)).clamp(min=LEAST_SPAN)
         moved = prior + domain * (rows - prior[labels]).mean(0)
         self.means[domain] = (members.T @ rows + moved) / (members.sum(0)[:, None] + domain).clamp(
@@ -136,7 +142,7 @@ class Judge(nn.Module):
 
     def _measured(self, domain: int, rows: Tensor, labels: Tensor) -> Tensor:
         own = (rows * self.prototypes[domain][labels]).sum(1)
-        return 1 - (self.typical[domain] - own) / self.span[domain]
+        return 1 - (self.typical[domain][labels] - own) / self.span[domain]
 
     def _inputs(self, rows: Tensor, labels: Tensor) -> Tensor:
         measured = self._measured(1, rows, labels)[:, None]

@@ -16,10 +16,10 @@ REACH, SPREADING_STEPS = 1.0, 10
 PRIOR_IMAGES, PROTOTYPE_PRIOR = 5, 35
 # A class with less than this of an equal share may be absent.
 RARE = 0.2
-# The prior of the correction that given labels make: of a shift of the whole target's logits, of a
-# local one, and the cosine distance over which that fades.
-EVERYWHERE, NEARBY, NEAR = 4.0, 10.0, 0.6
-NEWTON_STEPS, MOST_CORRECTING, ENOUGH_TO_CENTRE = 60, 2000, 10
+# The prior variance of a correction by given labels, nearby and over the whole target, and the
+# cosine distance over which it fades. Without clusters to carry a label, it must reach further.
+NEARBY, EVERYWHERE, NEAR = 30.0, (4.0, 0.5), (0.6, 0.3)
+NEWTON_STEPS, MOST_CORRECTING, ENOUGH_TO_CENTRE = 100, 2000, 10
 
 
 class Given(NamedTuple):
@@ -65,7 +65,10 @@ def settle(logits: Tensor, surroundings: Surroundings, given: Given, settings: S
     start = (logits - logits.mean(1, keepdim=True)) / settings.temperature
     # Centring assumes equal shares. It is a start from which enough labels can correct.
     start = start - (shift - trust) * min(1, len(given.rows) / ENOUGH_TO_CENTRE) * start.mean(0)
-    weights, correction = trust * settings.link_strength * graph.weights, _Correction(target, given)
+    weights, correction = (
+        trust * settings.link_strength * graph.weights,
+        _Correction(target, given, cluster_trust(pure)),
+    )
     current = start
     for _ in range(settings.rounds):
         own = correction(current).softmax(1)
@@ -99,13 +102,19 @@ def _surplus(counts: Tensor, settings: Settings) -> Tensor:
     return evenness**settings.evenness_power * (counts + PRIOR_IMAGES).log()
 
 
+def nearness(rows: Tensor, chosen: Tensor, fade: float) -> Tensor:
+    """From 0 to 1, of each row to each chosen one, apart from what all rows have in common."""
+    centred = F.normalize(rows - rows.mean(0))
+    return ((centred @ centred[chosen].T - 1) / fade).exp()
+
+
 class _Correction:
     """The likeliest smooth change of the logits, given the labels: a Gaussian process's mode."""
 
-    def __init__(self, target: Tensor, given: Given) -> None:
+    def __init__(self, target: Tensor, given: Given, clustered: float) -> None:
         self.rows, self.labels = (each[:MOST_CORRECTING] for each in given)
-        centred = F.normalize(target - target.mean(0))
-        self.kernel = EVERYWHERE + NEARBY * ((centred @ centred[self.rows].T - 1) / NEAR).exp()
+        everywhere, near = (a + clustered * (b - a) for a, b in (EVERYWHERE, NEAR))
+        self.kernel = everywhere + NEARBY * nearness(target, self.rows, near)
         among = self.kernel[self.rows]
         # A half bounds the softmax's curvature, so every step improves.
         self.inverse = torch.linalg.inv(torch.eye(len(among)).to(among) + among / 2)
