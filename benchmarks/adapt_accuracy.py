@@ -25,8 +25,8 @@ from mldan.adapt.asking import worth_labelling
 from mldan.adapt.findings import Findings
 from mldan.adapt.pipeline import investigate
 from mldan.adapt.signals import Signals
-from mldan.adapt.verdict import blind_spots
 from mldan.cli.options import assignments
+from mldan.methods.settling import cluster_trust
 
 ASKED, BINS = 20, 10
 # The usual open-set split of Office-31, by the classes' places in the alphabet.
@@ -71,7 +71,7 @@ def outcome(task: Task, options: Options) -> dict[str, object]:
         # As a user without labels would see it.
         **replace(found, truth=None).verdict._asdict(),
         **found.signals._asdict(),
-        "blind": bool(blind_spots(view.purity, len(view.target))),
+        "blind": cluster_trust(view.purity) < 1,
         "on known": np.average(right, weights=found.known[truth.images]),
     }
 

@@ -98,10 +98,10 @@ def test_classes_that_only_look_like_something_else(names, tmp_path):
 
 
 def test_spellings_of_one_number_or_word_are_one_class(tmp_path):
-    spelled = ["1", "1.0", "01", "1", "10", "0.5", "Cat", "cat", "cat"]
+    spelled = ["1", "1.0", "01", "1", "10", "0.5", "Cat", "cat", "cat."]
     touch(tmp_path, *(f"{n}.png" for n in range(len(spelled))))
     (tmp_path / "l.csv").write_text("".join(f"{n}.png,{s}\n" for n, s in enumerate(spelled)))
-    assert list(read_labels(tmp_path / "l.csv").values()) == [*"1111", "10", "0.5", *["cat"] * 3]
+    assert list(read_labels(tmp_path / "l.csv").values()) == [*"1111", "10", "0.5", *["Cat"] * 3]
 
 
 def test_a_table_that_contradicts_the_folders_is_refused(tmp_path):
@@ -128,3 +128,9 @@ def test_ids_that_two_folders_have_are_refused_and_the_advice_works(tmp_path):
         read_labels(tmp_path / "l.csv")
     found = read_labels(tmp_path / "l.csv", Layout(images=tmp_path / "train"))
     assert found == {tmp_path / "train/007.jpg": "cat"}
+
+
+def test_a_table_of_something_else_leaves_the_folders_as_the_classes(tmp_path):
+    touch(tmp_path, "x/a.png", "x/b.png", "y/c.png")
+    (tmp_path / "sizes.csv").write_text("path,width\nx/a.png,1\nx/b.png,2\ny/c.png,2\n")
+    assert list(read_labels(tmp_path).values()) == ["x", "x", "y"]

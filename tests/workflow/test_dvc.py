@@ -15,7 +15,7 @@ from workflow.studies import Folder
 
 WITHOUT_TOOLS = """
 import sys
-sys.modules.update(dvc=None, snakemake=None)
+sys.modules.update(dvc=None, snakemake=None, pi_heif=None, pandas=None, timm=None)
 from mldan.cli.app import main
 main()
 """

@@ -69,7 +69,7 @@ class Findings:
         images, unknown = len(self.domains.target), self.kept.model.description.unknown
         chances = self.on_known * self.known
         chances = np.maximum(chances, 1 - self.known) if unknown else chances
-        blind = blind_spots(self.view.purity, images) + self.harm
+        blind = blind_spots(self.signals, self.view.purity, images) + self.harm
         fate = "are labelled unknown" if unknown else "get a low confidence; --unknown labels them"
         notes = [f"{len(self.novel):,} image(s) look like no class of the source, and {fate}."]
         return judged(

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
@@ -62,7 +62,7 @@ def adapt(
 ) -> Result:
     """Adapt from labelled `source` images to `target`'s. `labels` only scores the outcome."""
     out, options, truth = Path(out), options or Options(), Path(labels) if labels else None
-    sources = [Path(source)] if isinstance(source, str | PathLike) else list(map(Path, source))
+    sources, options = _paths(source), replace(options, train_labels=_paths(options.train_labels))
     to_label = free_name(out, options.train_labels)
     names = (PREDICTIONS_FILE, REPORT_FILE, SUMMARY_FILE, to_label.name, MODEL_FILE)
     claim_folder(out, names, overwrite, [*sources, truth, options.weights, *options.train_labels])
@@ -92,6 +92,10 @@ def adapt(
         found.warnings(),
         found.verdict,
     )
+
+
+def _paths(given: Place | Sequence[Place]) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | PathLike) else list(map(Path, given))
 
 
 def investigate(

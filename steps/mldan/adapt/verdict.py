@@ -12,6 +12,7 @@ from mldan.methods.settling import cluster_trust
 INTERCEPT, SLOPES = -7.78, (3.73, 0.3, 7.25, 2.83)
 # An estimate is worth so many labelled images: where it has proved itself, and elsewhere.
 TRUSTED, BLIND = 11.0, 1.5
+LEAST_ALIKE = 2 / 3
 FEWEST_IMAGES, COVERAGE, USABLE_FROM = 50, 0.9, 75.0
 
 
@@ -37,11 +38,13 @@ def accuracy_on_known(signals: Signals, purity: float, classes: int) -> float:
     return 1 / classes + max(0, lead) * (1 + cluster_trust(purity)) / 2
 
 
-def blind_spots(purity: float, images: int) -> list[str]:
+def blind_spots(signals: Signals, purity: float, images: int) -> list[str]:
     """Why the signals may say little."""
     spots = {
         "Similar source images often have different classes, so the target's clusters cannot "
         "vouch for its labels.": cluster_trust(purity) < 1,
+        f"The nearest source image has another class for {1 - signals.nearest_source:.0%} of the "
+        "target, so whole clusters may have the wrong name.": signals.nearest_source < LEAST_ALIKE,
         f"With fewer than {FEWEST_IMAGES} target images, little can be told without labels.": (
             images < FEWEST_IMAGES
         ),

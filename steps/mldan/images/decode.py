@@ -7,7 +7,6 @@ from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pi_heif import register_heif_opener
 from PIL import ExifTags, Image, PngImagePlugin
 from PIL.Image import Transpose
 
@@ -25,7 +24,10 @@ TURNS = {
     8: Transpose.ROTATE_90,
 }
 
-register_heif_opener()
+with suppress(ImportError):  # A bare machine that trains on the benchmarks needs no HEIC.
+    import pi_heif
+
+    pi_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MOST_PIXELS // 2  # Pillow refuses from twice this.
 PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
 warnings.filterwarnings("ignore", module="PIL")  # Odd EXIF blocks do no harm.

@@ -80,13 +80,13 @@ def _from_folder(
     """A file of labels inside it is what the user means, unless class folders say otherwise."""
     images = images_in(folder, others)
     files = [] if layout.class_level else _label_files(folder, images)
-    listed = {}
+    listed, headed = {}, {}
     for file in files:
         try:
             table = LabelTable(file, layout, advice)
             if file.name == "metadata.csv" and not (table.is_headed_label() or layout.label_column):
                 continue
-            labels = _from_file(table, others)
+            labels, headed[file] = _from_file(table, others), table.is_headed_label()
         except UserError:
             if file.name == "metadata.csv" or layout != NO_CHOICES:
                 raise
@@ -99,6 +99,8 @@ def _from_folder(
         if not listed:
             raise
         by_folder = {}
+    if by_folder and not layout.label_column:  # Beside class folders, it may be a table of sizes.
+        listed = {file: labels for file, labels in listed.items() if headed[file]}
     if by_folder and all(_agree(labels, by_folder) for labels in listed.values()):
         return by_folder
     if by_folder and any(file.name != "metadata.csv" for file in listed):

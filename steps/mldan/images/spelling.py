@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import TypeVar
@@ -20,6 +21,7 @@ def as_option(field: str, value: object) -> str:
 
 def label_key(label: str) -> str:
     """`1`, `1.0` and `01` are one class, as are `Cat` and `cat`. `A` and `a` are two."""
+    label = unicodedata.normalize("NFKC", label).removesuffix(".")
     if (number := NUMBER.fullmatch(label)) and not number[3]:
         return number[1] + number[2]
     return label.casefold() if len(label) > 2 else label

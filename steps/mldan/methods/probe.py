@@ -1,5 +1,7 @@
 """Logistic regression on unit-length features, with every class weighing the same."""
 
+import copy
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -9,7 +11,6 @@ from mldan.models.layers import initialised
 from mldan.models.network import Encoder, Network
 from mldan.train.compute import Compute
 from mldan.train.feed import Feed
-from mldan.train.predict import encoded, evaluating
 
 # The features' typical length. With the learning rate and the decay, it sets the regularisation.
 LENGTH = 12.0
@@ -36,12 +37,15 @@ def probe_network(encoder: Encoder, classes: int) -> Network:
     return Network(encoder, UnitLength(encoder.width), head)
 
 
+@torch.no_grad()
 def standardise(network: Network, feed: Feed, compute: Compute) -> None:
-    sample = torch.arange(min(len(feed.source), SAMPLE))
-    with evaluating(network):
-        rows = F.normalize(
-            torch.cat([encoded(network, b, compute) for b in feed.source.batches(sample)])
-        )
+    # A copy in training mode: a new batch norm has no statistics yet, and must get none here.
+    encoder, sample = (
+        copy.deepcopy(network.encoder.body),
+        torch.arange(min(len(feed.source), SAMPLE)),
+    )
+    with compute.autocast():
+        rows = F.normalize(torch.cat(list(map(encoder, feed.source.batches(sample)))).float())
     spread = (rows - rows.mean(0)).square().sum(1).mean().sqrt().clamp(min=1e-3)
     network.neck.load_state_dict({"centre": rows.mean(0), "scale": LENGTH / spread})
 
