@@ -46,6 +46,11 @@ def test_the_table_of_results():
         assert measured == [shown(frozen[cell]), shown(paper[cell], 2)]
 
 
+def test_the_figures_of_adapt_are_the_manuals():
+    office, pacs = re.findall(r"\*\*([\d.]+)\*\*", (ROOT / "docs/adapt.md").read_text())
+    assert f"reaches {office} on Office-31 and {pacs} on PACS" in README
+
+
 def test_the_figures_in_the_text():
     extended, digits = cells("frozen", "extended"), cells("frozen", "ila_da_digits")
     headline = cells("paper", "table_04")["ML-DAN", "avg"]
