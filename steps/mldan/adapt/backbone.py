@@ -9,14 +9,15 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
+from mldan.adapt.joined import Joined, Mirrored
 from mldan.errors import UserError
 from mldan.files import file_digest
 from mldan.images.check import Picture, decoded
 from mldan.models.backbones import build_backbone
-from mldan.models.joined import Joined, Mirrored
 from mldan.models.network import Encoder
 from mldan.models.timm_models import timm_config
 from mldan.models.weights import FILE, download_weights, read_weights
+from mldan.plan.code import digest
 from mldan.plan.pretrained import PINS
 from mldan.plan.strict import Strict, parse
 from mldan.train.compute import Compute
@@ -76,7 +77,7 @@ class Pretrained(NamedTuple):
     ) -> np.ndarray:
         recipe = self.recipe
         return cached_features(
-            feature_cache(cache, recipe.name, recipe.model_dump(), compute),
+            feature_cache(cache, recipe.name, [recipe.model_dump(), digest(__name__)], compute),
             [picture.key for picture in pictures],
             lambda new: recipe.features(
                 trunk or self.encoder(), [pictures[n] for n in new], compute
