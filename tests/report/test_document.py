@@ -77,7 +77,7 @@ def test_a_phone_scrolls_only_downwards(page):
 
 
 def test_a_cell_leads_to_its_runs_and_their_commands(page):
-    page.locator("#part-table_01 tbody tr").nth(2).locator("button").last.click()
+    page.locator("#part-table_01 tbody tr").nth(2).locator("button").nth(-2).click()
     dialog = page.locator("dialog")
     assert dialog.locator("h3").inner_text() == "Table 1 · 3 · Avg"
     assert dialog.locator("details").count() == 4

@@ -15,7 +15,9 @@ from workflow.studies import Folder
 
 WITHOUT_TOOLS = """
 import sys
-sys.modules.update(dvc=None, snakemake=None, pi_heif=None, pandas=None, timm=None)
+from importlib.machinery import PathFinder
+find, absent = PathFinder.find_spec, ("dvc", "snakemake", "pi_heif", "pandas", "timm")
+PathFinder.find_spec = lambda name, *rest: None if name in absent else find(name, *rest)
 from mldan.cli.app import main
 main()
 """

@@ -135,7 +135,7 @@ def test_a_users_own_files_are_never_replaced(study, name):
 
 def test_a_place_that_cannot_be_written_is_one_line(study):
     console = study.snakemake("table_7", "report_dir=Snakefile/x", "train=false", fails=True)
-    assert console.splitlines()[-1] == "Error: Snakefile is a file, not a folder."
+    assert console.splitlines()[-1] == f"Error: {study.root}/Snakefile is a file, not a folder."
 
 
 def test_two_clones_that_trained_the_same_run_merge(shapes, tmp_path):
