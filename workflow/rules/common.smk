@@ -35,6 +35,7 @@ from mldan.report.parts import WITH_A_PAGE, own_part
 from mldan.stages.call import COMPUTING_RULES, Call, Request, check_path, domains_of, named
 from mldan.stages.dataset import stored_split
 from mldan.stages.summary import DEMO_NOTE, close, opening
+from mldan.stages.weights import pin_backbone
 
 collect_garbage_rarely()
 
@@ -44,7 +45,7 @@ handed_down = os.getenv("MLDAN_REQUEST")
 with plain_errors():
     request = Request.model_validate_json(handed_down) if handed_down else None
     study = request.study if request else load_study(config)
-    plan = Plan(study)
+    plan = Plan(study, None if request else pin_backbone)
     TARGETS = list(plan.targets)
 
 
@@ -221,7 +222,7 @@ def decode_inputs(wildcards):
 
 def check_inputs(wildcards):
     run = named(call().checking, wildcards.job)
-    source = decoded(run.dataset, run.domains[0], run.settings.resize)
+    source = decoded(run.dataset, run.sources[0], run.settings.resize)
     return inputs(checked(wildcards.job), [source, fetched(run.settings.backbone)])
 
 

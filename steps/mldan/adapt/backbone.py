@@ -15,8 +15,8 @@ from mldan.files import file_digest
 from mldan.images.check import Picture, decoded
 from mldan.models.backbones import build_backbone
 from mldan.models.network import Encoder
-from mldan.models.timm_models import timm_config
-from mldan.models.weights import FILE, download_weights, read_weights
+from mldan.models.timm_models import hub_file, timm_config
+from mldan.models.weights import download_weights, read_weights
 from mldan.plan.code import digest
 from mldan.plan.pretrained import PINS
 from mldan.plan.strict import Strict, parse
@@ -112,11 +112,6 @@ def find(given: str, size: int | None, weights: Path | None, flips: bool = False
 
 
 def _download(name: str) -> Path:
-    config, advice = timm_config(name), "Give a safetensors file of its weights with --weights."
-    if not config.hf_hub_id:
-        raise UserError(f"{name} has no weights on huggingface.co. {advice}")
-    # CLIP's own towers are kept under open_clip's name. OpenAI's entries in timm do not say so.
-    is_clip = (config.hf_hub_filename or "").startswith("open_clip") or config.tag == "openai"
-    return download_weights(
-        config.hf_hub_id, advice, "open_clip_model.safetensors" if is_clip else FILE
-    )
+    advice = "Give a safetensors file of its weights with --weights."
+    repository, file = hub_file(name, advice)
+    return download_weights(repository, advice, file)

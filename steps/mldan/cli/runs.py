@@ -11,7 +11,7 @@ from mldan.cli.options import Config, Preset, assignments, study_from
 
 def train(
     dataset: Annotated[str, typer.Option(help="Such as office31.")],
-    task: Annotated[str, typer.Option(help="Source and target domain, such as A-W.")],
+    task: Annotated[str, typer.Option(help="Sources and target, such as A-W or A+C+P-S.")],
     method: Annotated[str, typer.Option(help="Such as ml-dan.")],
     preset: Preset = None,
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1)] = 0,
@@ -28,13 +28,14 @@ def train(
     from mldan.plan.study import Study, load_study, merged
     from mldan.records.results import Results
     from mldan.records.schema import outcome
+    from mldan.stages.weights import pin_backbone
 
     of_run = assignments(changes)
     of_study = {key: of_run.pop(key) for key in list(of_run) if key in Study.model_fields}
     study = load_study(
         merged(assignments(config), of_study | ({"preset": preset} if preset else {}))
     )
-    plan = Plan(study)
+    plan = Plan(study, pin_backbone)
     run = plan.run(*plan.stand_in(dataset, task), method, seed, of_run)
     if run.dataset != dataset:
         say(f"The {study.preset} preset trains on {run.task} in place of {dataset} {task}.")
@@ -69,8 +70,9 @@ def work(
     from mldan.plan.selectors import select
     from mldan.records.results import Results
     from mldan.stages.chain import work_through
+    from mldan.stages.weights import pin_backbone
 
-    plan = Plan(study_from(config, preset))
+    plan = Plan(study_from(config, preset), pin_backbone)
     runs = select(plan, selectors)
     evaluations = [e for run in runs for e in plan.evaluations_by_run.get(run, [])]
     in_time = work_through(plan, runs, evaluations, deadline)

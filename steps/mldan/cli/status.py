@@ -9,18 +9,22 @@ from mldan.cards import cards
 from mldan.cli import logs
 from mldan.files import is_held
 from mldan.plan import catalogue
+from mldan.plan.planner import Plan
 from mldan.plan.runs import Evaluation, Run
 from mldan.plan.study import Study
 from mldan.records.estimates import bytes_to_write, duration, seconds_to_train
 from mldan.stages.call import Call, Request
 from mldan.stages.summary import absent_datasets, of_other_code
+from mldan.stages.weights import pin_backbone
 
 STATES = ("done", "diverged", "running", "failed", "to do")
 
 
 class Status:
     def __init__(self, study: Study, targets: list[str]) -> None:
-        self.call = call = Call(Request(study=study, targets=tuple(targets)))
+        self.call = call = Call(
+            Request(study=study, targets=tuple(targets)), Plan(study, pin_backbone)
+        )
         self.results, self.pending = call.results, list(filter(call.results.is_pending, call.runs))
         self.logs: dict[str, list[Path]] = {"running": [], "failed": []}
         self._in_job: dict[Run | Evaluation, str] = {}

@@ -3,7 +3,9 @@
 import hashlib
 import io
 import os
+import tempfile
 import zlib
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -35,7 +37,7 @@ def classes(study: Study, name: str) -> list[str]:
 def has_test_split(study: Study, name: str, domain: str) -> bool:
     info = dataset(study, name)
     info.check_domains([domain])
-    return info.domains[domain].test_images is not None
+    return info.domains[domain].has_test_split
 
 
 def labels(study: Study, name: str, domain: str, split: str) -> NDArray[np.int64]:
@@ -59,6 +61,17 @@ def images(study: Study, name: str, domain: str, split: str, size: int) -> NDArr
                 with open_pack(study, name, stored) as pack:
                     _decode_all(pack, size, path, f"Decoding {name} {domain}")
     return np.memmap(path, np.uint8, mode="r", shape=shape)
+
+
+def gathered(parts: Sequence[tuple[np.ndarray, np.ndarray]], folder: Path) -> np.ndarray:
+    """The chosen rows of several arrays, in a nameless file that vanishes with its last reader."""
+    first, count = parts[0][0], sum(len(chosen) for _, chosen in parts)
+    need_space(folder, count * first[0].nbytes, "Joining a task's images")
+    with tempfile.TemporaryFile(dir=folder) as file:
+        for rows, chosen in parts:
+            file.writelines(rows[place].tobytes() for place in chosen)
+        file.flush()
+        return np.memmap(file, first.dtype, "r", shape=(count, *first.shape[1:]))
 
 
 def picture(

@@ -27,6 +27,8 @@ SHARED: list[tuple[Mode, dict[str, Any]]] = [
     ("frozen", {"validation_share": 0.3, "lr_drop_every": 3, "bottleneck": 0}),
     *(("from-scratch", {"augment": kind}) for kind in ("none", "flip", "crop")),
     ("from-scratch", {"backbone": "dtn", "resize": 32, "crop": 32, "lr": 0.002}),
+    ("frozen", {"target_classes": "long-tailed"}),
+    ("from-scratch", {"target_classes": "half"}),
 ]
 
 
@@ -38,6 +40,7 @@ class Case(NamedTuple):
     # The subjects whose numbers are called changed if this case's are.
     subjects: list[str]
     evaluation: EvaluationKind | None = None
+    several_sources: bool = False
 
 
 def cases(pinned: Mapping[str, dict[str, Any]]) -> Iterator[Case]:
@@ -57,6 +60,9 @@ def cases(pinned: Mapping[str, dict[str, Any]]) -> Iterator[Case]:
         usual = case(method, "frozen", {}, []).settings
         yield from (case(method, "frozen", each, subjects) for each in _variants(method, usual))
     yield from (case(BASELINE, mode, changes, everyone) for mode, changes in SHARED)
+    for mode in ("frozen", "fine-tuned"):
+        name = f"{BASELINE} {mode} from several sources"
+        yield case(BASELINE, mode, {}, everyone)._replace(name=name, several_sources=True)
     for kind in get_args(EvaluationKind):
         for mode in OF_MODE:
             name = f"{kind} {mode}"

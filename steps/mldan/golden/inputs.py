@@ -19,25 +19,27 @@ from mldan.plan.study import Study
 IMAGES, CLASSES = 30, 10
 # Under these datasets' names, since only Digits has a test split.
 TASKS = {"demo": "Pen-Font", "digits": "M-U"}
+SEVERAL_SOURCES = "Pen+PenPhoto-Font"
+DOMAINS = {"demo": ["Pen", "Font", "PenPhoto"], "digits": ["M", "U"]}
 
 
 def store_images(study: Study) -> None:
-    for name, task in TASKS.items():
+    for name, codes in DOMAINS.items():
         info, splits = built_in()[name], ["train", "test"] if name == "digits" else ["train"]
         counts = {
             "images": IMAGES,
             "test_images": IMAGES if splits[1:] else None,
             "reference": None,
         }
-        domains = {code: info.domains[code].model_copy(update=counts) for code in task.split("-")}
+        domains = {code: info.domains[code].model_copy(update=counts) for code in codes}
         with changing(study, name):
-            take_in(study, info.model_copy(update={"domains": domains}), _drawn(task, splits))
+            take_in(study, info.model_copy(update={"domains": domains}), _drawn(codes, splits))
 
 
-def _drawn(task: str, splits: list[str]) -> Iterator[Sample]:
+def _drawn(codes: list[str], splits: list[str]) -> Iterator[Sample]:
     random = RandomState(0)
     patterns = random.uniform(0, 130, (CLASSES, 4, 5, 3)).repeat(6, 1).repeat(6, 2)
-    for shift, domain in enumerate(task.split("-")):
+    for shift, domain in enumerate(codes):
         for split in splits:
             for number in range(IMAGES):
                 pixels = (

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from mldan.golden.cases import Case
-from mldan.golden.inputs import TASKS, store_images, write_weights
+from mldan.golden.inputs import SEVERAL_SOURCES, TASKS, store_images, write_weights
 from mldan.models.tensor_files import read_tensors
 from mldan.plan.pretrained import weights_digest
 from mldan.plan.runs import Evaluation, Run
@@ -54,9 +54,8 @@ class Bench:
 def planned_run(study: Study, case: Case) -> Run:
     settings = parse(method_settings(case.method), case.settings, f"Golden run '{case.name}'")
     dataset = "digits" if case.mode == "from-scratch" else "demo"
-    return Run(
-        dataset, TASKS[dataset], case.method, 0, settings, weights_digest(study, settings.backbone)
-    )
+    task = SEVERAL_SOURCES if case.several_sources else TASKS[dataset]
+    return Run(dataset, task, case.method, 0, settings, weights_digest(study, settings.backbone))
 
 
 def _flat(value: Any, key: str) -> Iterator[tuple[str, float]]:

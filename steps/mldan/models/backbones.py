@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from mldan.models.layers import dense
 from mldan.models.network import Encoder
-from mldan.models.resnets import resnet
+from mldan.models.resnets import frozen, resnet
 from mldan.plan.settings import RESNETS
 
 
@@ -56,3 +56,8 @@ def build_backbone(name: str, size: int, weights: Mapping[str, Tensor] | None = 
     from mldan.models.timm_models import timm_encoder
 
     return timm_encoder(name, size, weights)
+
+
+def for_inference(name: str, backbone: Encoder) -> Encoder:
+    """Only a ResNet's batch norms are folded: timm's may hold an activation too."""
+    return frozen(backbone) if name in RESNETS else backbone.eval().requires_grad_(False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from difflib import get_close_matches
 
 import timm
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor, nn
 
 from mldan.errors import UserError
 from mldan.models.network import Encoder
+from mldan.plan.pretrained import FILE
 
 
 def timm_config(name: str) -> PretrainedCfg:
@@ -19,8 +21,18 @@ def timm_config(name: str) -> PretrainedCfg:
             return config
     raise UserError(
         f"timm has no model '{name}'. `timm.list_pretrained()` lists the names, "
-        "such as resnet18.tv_in1k."
+        f"such as {(get_close_matches(name, timm.list_pretrained()) or ['resnet18.tv_in1k'])[0]}."
     )
+
+
+def hub_file(name: str, advice: str) -> tuple[str, str]:
+    """The repository and the file that hold its weights."""
+    config = timm_config(name)
+    if not config.hf_hub_id:
+        raise UserError(f"{name} has no weights on huggingface.co. {advice}")
+    # CLIP's own towers are kept under open_clip's name. OpenAI's entries in timm do not say so.
+    is_clip = (config.hf_hub_filename or "").startswith("open_clip") or config.tag == "openai"
+    return config.hf_hub_id, "open_clip_model.safetensors" if is_clip else FILE
 
 
 def timm_encoder(name: str, size: int, weights: Mapping[str, Tensor] | None) -> Encoder:

@@ -1,38 +1,59 @@
 """Fetching pretrained weights, and refusing a file that is not what it should be."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mldan.errors import UserError
 from mldan.files import file_digest
-from mldan.plan.pretrained import PINS, weights_digest
+from mldan.plan.pretrained import FILE, PINS, Pin, weights_digest
 from mldan.plan.study import Study
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-FILE = "model.safetensors"
 
-
-def download_weights(repository: str, advice: str, file: str = FILE) -> Path:
+def download_weights(
+    repository: str, advice: str, file: str = FILE, pin: Pin | None = None
+) -> Path:
     """From huggingface.co, at its pin if it has one. A copy on this machine needs no network."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    pin = next((pin for pin in PINS.values() if pin.repository == repository), None)
+    pin = pin or next((pin for pin in PINS.values() if pin.repository == repository), None)
     revision = pin.revision if pin else None
     kept = try_to_load_from_cache(repository, file, revision=revision)
-    try:
+    with _asking_the_hub(repository, file, advice):
         path = (
             kept if isinstance(kept, str) else hf_hub_download(repository, file, revision=revision)
         )
+    if pin and file_digest(Path(path)) != pin.sha256:
+        raise UserError(f"{path} fails its checksum. Delete {Path(path).resolve()} and try again.")
+    return Path(path)
+
+
+def current_pin(repository: str, file: str, advice: str) -> Pin:
+    """Of the copy on this machine or else of the hub's, which is not downloaded for this."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+
+    if isinstance(kept := try_to_load_from_cache(repository, file), str):
+        found = {"revision": Path(kept).parent.name, "sha256": file_digest(Path(kept))}
+        return Pin.model_validate({"repository": repository, "file": file, **found})
+    with _asking_the_hub(repository, file, advice):
+        about = get_hf_file_metadata(hf_hub_url(repository, file))
+        found = {"revision": about.commit_hash or "", "sha256": about.etag or ""}
+        return Pin.model_validate({"repository": repository, "file": file, **found})
+
+
+@contextmanager
+def _asking_the_hub(repository: str, file: str, advice: str) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # The hub's HTTP client has errors of its own, as for a proxy.
         cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0][:200]}"
         raise UserError(
             f"could not download {file} of {repository} from huggingface.co ({cause}). {advice}"
         ) from None
-    if pin and file_digest(Path(path)) != pin.sha256:
-        raise UserError(f"{path} fails its checksum. Delete {Path(path).resolve()} and try again.")
-    return Path(path)
 
 
 def weights_path(study: Study, backbone: str) -> Path:

@@ -1,7 +1,7 @@
 """What each dataset is: the benchmarks in `catalogue.yaml`, and the user's own."""
 
+from collections.abc import Iterable
 from functools import cache
-from itertools import permutations
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,7 +10,11 @@ from pydantic import model_validator
 from mldan.errors import UserError
 from mldan.plan.strict import Strict, parse, unknown
 from mldan.plan.study import Study
+from mldan.plan.tasks import all_pairs, spelled_out
 from mldan.plan.yaml_files import read_yaml
+
+# mldan 0.1 lacked these, so a study may have its own benchmark of that name. It keeps it.
+ADDED_LATER = ("pacs", "domainnet")
 
 
 class FileList(Strict):
@@ -28,6 +32,12 @@ class Domain(Strict):
     counts_confirmed: bool = True
     reference: str | None = None  # How the digest of the copy that we know begins.
     file_list: FileList | None = None
+    # For a test split whose size is not known beforehand.
+    own_test_split: bool = False
+
+    @property
+    def has_test_split(self) -> bool:
+        return self.own_test_split or self.test_images is not None
 
 
 class Source(Strict):
@@ -56,7 +66,11 @@ class DatasetInfo(Strict):
     @model_validator(mode="before")
     @classmethod
     def _all_pairs_by_default(cls, values: dict[str, Any]) -> dict[str, Any]:
-        return {"tasks": ["-".join(pair) for pair in permutations(values["domains"], 2)], **values}
+        return {"tasks": all_pairs(values["domains"]), **values}
+
+    def tasks_of(self, asked: Iterable[str] | None) -> tuple[str, ...]:
+        """By default, the benchmark's usual ones."""
+        return spelled_out(asked or self.tasks, list(self.domains), self.name)
 
     def check_domains(self, codes: list[str]) -> None:
         for code in codes:
@@ -75,9 +89,9 @@ def built_in() -> dict[str, DatasetInfo]:
 
 def names(study: Study) -> list[str]:
     for name in study.benchmarks:
-        if name in built_in():
+        if name in built_in() and name not in ADDED_LATER:
             raise UserError(f"benchmarks: '{name}' is a built-in dataset. Give yours another name.")
-    known = [*built_in(), *study.benchmarks]
+    known = list(built_in() | study.benchmarks)
     for name in study.mirrors:
         if name not in known:
             raise UserError(f"mirrors: {unknown('dataset', name, known)}")
@@ -87,7 +101,7 @@ def names(study: Study) -> list[str]:
 def dataset(study: Study, name: str) -> DatasetInfo:
     if name not in names(study):
         raise UserError(unknown("dataset", name, names(study)))
-    if name in built_in():
+    if name not in study.benchmarks:
         return built_in()[name]
     own = study.benchmarks[name]
     domains = {code: {"title": code} for code in own.domains}

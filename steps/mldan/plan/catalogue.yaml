@@ -175,6 +175,35 @@ digits:
         test_32x32.mat: "md5:eb5a983be6a315427106f1b164d9cef3"
       domains: [S]
 
+pacs:
+  title: PACS
+  home: https://domaingeneralization.github.io/#data
+  terms: No licence is stated. Cite Li et al., ICCV 2017.
+  classes: [dog, elephant, giraffe, guitar, horse, house, person]
+  domains:
+    A: {title: Art painting, folders: [art_painting], images: 2048, reference: "50ae36351aa0"}
+    C: {title: Cartoon, folders: [cartoon], images: 2344, reference: "666eff186d44"}
+    P: {title: Photo, folders: [photo], images: 1670, reference: "873c2d053e3b"}
+    S: {title: Sketch, folders: [sketch], images: 3929, reference: "89c0d0669c01"}
+  sources:
+    # GitHub does not promise the same archive twice, so `reference` checks the images instead.
+    - url: https://github.com/MachineLearning2020/Homework3-PACS/archive/d586a6cf3db84896fb6cc465c7bf51bdaf6d65d8.zip
+      files: {Homework3-PACS.zip: null}
+    - url: https://drive.google.com/uc?id=1JFr8f805nMUelQWWmfnJR3y4_SYoN5Pd
+      files: {PACS.zip: null}
+    - url: https://cloud.tsinghua.edu.cn/f/46684292e979402b8d87/?dl=1
+      files: {art_painting.tgz: null}
+      domains: [A]
+    - url: https://cloud.tsinghua.edu.cn/f/7bfa413b34ec4f4fa384/?dl=1
+      files: {cartoon.tgz: null}
+      domains: [C]
+    - url: https://cloud.tsinghua.edu.cn/f/45f71386a668475d8b42/?dl=1
+      files: {photo.tgz: null}
+      domains: [P]
+    - url: https://cloud.tsinghua.edu.cn/f/4ba559535e4b4b6981e5/?dl=1
+      files: {sketch.tgz: null}
+      domains: [S]
+
 birds31:
   title: Birds-31
   terms: CUB-200-2011, NABirds and iNaturalist-2017 are each for non-commercial research.

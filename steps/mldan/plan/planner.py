@@ -1,16 +1,17 @@
 """From a study's settings and its tables to the runs that fill them."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property, partial
 from typing import Any
 
 from mldan.errors import UserError
 from mldan.plan import catalogue
 from mldan.plan.presets import load_preset
-from mldan.plan.pretrained import weights_digest
+from mldan.plan.pretrained import pin_of, weights_digest
 from mldan.plan.runs import Evaluation, Run
 from mldan.plan.settings import (
-    RESNETS,
+    BUILT_IN_BACKBONES,
+    DIGIT_NETWORKS,
     NoiseSettings,
     TrainSettings,
     method_names,
@@ -28,11 +29,13 @@ from mldan.plan.tables import (
     TableSpec,
     load_table_specs,
 )
+from mldan.plan.tasks import task_domains, task_name
 
 
 class Plan:
-    def __init__(self, study: Study) -> None:
-        self.study = study
+    def __init__(self, study: Study, pin: Callable[[Study, str], None] | None = None) -> None:
+        """`pin` is told of each backbone that is new to the study. Only it needs timm."""
+        self.study, self._pin = study, pin and cache(partial(pin, study))
         self.preset = load_preset(study.preset)
         self.seeds = study.seeds or self.preset.seeds
         noise = {**self.preset.noise, **study.noise, "levels": study.noise_levels}
@@ -52,19 +55,31 @@ class Plan:
             # Settings made for all runs apply to the methods that have them.
             values = {k: v for k, v in shared.items() if k in fields}
             settings = parse(model, {**values, **changes}, f"Settings of {method} on {dataset}")
+            self._meet(settings.backbone)
             self._recipes[asked] = settings, weights_digest(self.study, settings.backbone)
         run = Run(dataset, task, method, seed, *self._recipes[asked])
         return self._runs.setdefault((dataset, task, run.name), run)
 
     def stand_in(self, dataset: str, task: str) -> tuple[str, str]:
         """The (dataset, task) that this preset trains for a benchmark's task."""
-        domains = list(catalogue.dataset(self.study, dataset).domains)
-        tasks = [f"{s}-{t}" for s in domains for t in domains if s != t]
-        if task not in tasks:
-            raise UserError(f"{dataset} has no task '{task}'. Its tasks: {', '.join(tasks)}.")
-        if stand_ins := self.preset.stand_ins.get(dataset):
-            return "demo", "-".join(stand_ins[domain] for domain in task.split("-"))
-        return dataset, task
+        task, *others = catalogue.dataset(self.study, dataset).tasks_of([task])
+        if others:
+            raise UserError(f"one run has one task. Choose from: {', '.join([task, *others])}.")
+        if not self.has_stand_in(dataset):
+            return dataset, task
+        stand_ins = self.preset.stand_ins[dataset]
+        for domain in set(task_domains(task)) - stand_ins.keys():
+            raise UserError(
+                f"the {self.study.preset} preset has no stand-in for {dataset} {domain}. "
+                "Choose another preset, such as frozen."
+            )
+        *sources, target = (stand_ins[domain] for domain in task_domains(task))
+        return "demo", catalogue.dataset(self.study, "demo").tasks_of([task_name(sources, target)])[
+            0
+        ]
+
+    def has_stand_in(self, dataset: str) -> bool:
+        return dataset in self.preset.stand_ins and dataset not in self.study.benchmarks
 
     @cached_property
     def tables(self) -> dict[str, Table]:
@@ -101,7 +116,6 @@ class Plan:
         checks: list[tuple[str, Iterable[str], Iterable[str]]] = [
             ("setting", [*self.study.set, *(key for o in overrides for key in o.set)], settings),
             ("method", [name for o in overrides for name in o.method or ()], method_names()),
-            ("backbone", self.study.weights, RESNETS),
             (
                 "dataset",
                 [*(self.study.datasets or ()), *(d for o in overrides for d in o.dataset or ())],
@@ -112,6 +126,14 @@ class Plan:
             for name in used:
                 if name not in known:
                     raise UserError(unknown(kind, name, sorted(known)))
+        for backbone in self.study.weights:
+            if backbone in DIGIT_NETWORKS:
+                raise UserError(f"weights: {backbone} is trained from scratch, and takes none.")
+            self._meet(backbone)
+
+    def _meet(self, backbone: str) -> None:
+        if self._pin and backbone not in BUILT_IN_BACKBONES and not pin_of(self.study, backbone):
+            self._pin(backbone)
 
     def _own_benchmarks(self) -> dict[str, TableSpec]:
         return {
@@ -143,7 +165,7 @@ class Plan:
         return Table(name, spec, rows, columns, cells)
 
     def _columns(self, spec: ColumnSpec) -> list[Column]:
-        names = spec.tasks or catalogue.dataset(self.study, spec.dataset).tasks
+        names = catalogue.dataset(self.study, spec.dataset).tasks_of(spec.tasks)
         tasks = [self.stand_in(spec.dataset, task) for task in names]
         selection = spec.selection or self.study.selection
         wanted = self.study.datasets is None or spec.dataset in self.study.datasets
@@ -169,6 +191,8 @@ class Plan:
         elif spec.kind == "embedding":
             evaluations = (Evaluation("embedding", run) for run in runs)
         elif spec.kind == "distance":
+            if any(run.settings.target_classes != "all" for run in runs):
+                raise UserError("a table of kind distance needs target_classes=all.")
             pairs = zip(runs, row_runs(spec.rows[0]), strict=True)
             evaluations = (Evaluation("distance", run, reference=first) for run, first in pairs)
         return Cell(row, column, runs, tuple(evaluations))

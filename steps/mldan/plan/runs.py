@@ -7,9 +7,12 @@ from typing import Any, Literal, get_args
 from mldan.plan import code
 from mldan.plan.ledger import ledger
 from mldan.plan.settings import NoiseSettings, TrainSettings, method_module, method_settings
+from mldan.plan.tasks import task_domains
 
 EvaluationKind = Literal["noise", "distance", "embedding"]
 Mode = Literal["frozen", "fine-tuned", "from-scratch"]
+# Settings that every method gained, at the values that earlier runs had without them.
+NEUTRAL = {"target_classes": "all"}
 
 
 def _modules(method: str) -> tuple[str, ...]:
@@ -37,7 +40,7 @@ def unused_settings(method: str) -> dict[str, Any]:
 @cache
 def _settings_digest(method: str, settings: TrainSettings, pretrained: str | None) -> str:
     """Less the settings whose value does nothing, so that adding one renames no run."""
-    idle = unused_settings(method) | ledger().neutral.get(method, {})
+    idle = unused_settings(method) | NEUTRAL | ledger().neutral.get(method, {})
     values = settings.model_dump(mode="json").items()
     kept = {key: value for key, value in values if key not in idle or idle[key] != value}
     return code.short_hash([kept, pretrained])
@@ -55,9 +58,16 @@ class Run:
     pretrained: str | None
 
     @property
-    def domains(self) -> tuple[str, str]:
-        source, target = self.task.split("-")
-        return source, target
+    def domains(self) -> tuple[str, ...]:
+        return task_domains(self.task)
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return self.domains[:-1]
+
+    @property
+    def target(self) -> str:
+        return self.domains[-1]
 
     @property
     def mode(self) -> Mode:

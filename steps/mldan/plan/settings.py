@@ -18,10 +18,13 @@ from mldan.errors import UserError
 from mldan.plan.strict import Strict, unknown
 
 Share = Annotated[float, Field(ge=0, lt=1)]
-Backbone = Literal["resnet18", "resnet50", "resnet101", "lenet", "dtn"]
+# One of those below, or any model of timm.
+Backbone = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 RESNETS = ("resnet18", "resnet50", "resnet101")
 # The small digit networks are trained from scratch, on images of one size.
 DIGIT_NETWORKS = {"lenet": 28, "dtn": 32}
+# These need no timm.
+BUILT_IN_BACKBONES = (*RESNETS, *DIGIT_NETWORKS)
 
 
 class TrainSettings(Strict):
@@ -49,6 +52,7 @@ class TrainSettings(Strict):
     precision: Literal["auto", "bf16", "fp32"] = "auto"
     validation_share: Annotated[float, Field(ge=0, le=0.5)] = 0.0
     history: PositiveInt = 10
+    target_classes: Literal["all", "long-tailed", "half"] = "all"
 
     @model_validator(mode="after")
     def _fits_the_backbone(self) -> Self:

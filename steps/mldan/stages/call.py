@@ -78,7 +78,7 @@ class Call:
     @cached_property
     def checking(self) -> dict[str, Run]:
         """Each pretraining check looks at one source: the first by name."""
-        runs = sorted((run for run in self.runs if run.pretrained), key=lambda run: run.domains[0])
+        runs = sorted((run for run in self.runs if run.pretrained), key=lambda run: run.sources[0])
         return {check_path(self.study, run).stem: run for run in reversed(runs)}
 
     @cached_property

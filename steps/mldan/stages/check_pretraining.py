@@ -9,9 +9,9 @@ from mldan.datasets import arrays
 from mldan.errors import UserError
 from mldan.files import locked, write_text
 from mldan.models import check
+from mldan.models.backbones import build_backbone, for_inference
 from mldan.models.network import Encoder
-from mldan.models.resnets import frozen, resnet
-from mldan.plan.pretrained import PINS
+from mldan.plan.pretrained import is_pinned
 from mldan.plan.runs import Run
 from mldan.stages.call import check_path
 from mldan.train.inputs import Images, View
@@ -26,11 +26,11 @@ def check_pretraining(loader: Loader, run: Run) -> None:
 
 
 def _check(loader: Loader, run: Run) -> dict[str, object]:
-    study, name, source = loader.study, run.settings.backbone, run.domains[0]
-    weights = loader.weights(run)
-    encoder = resnet(name, weights)
-    pinned = name in PINS and run.pretrained == PINS[name].sha256
-    difference = check.check_outputs(name, encoder, weights) if pinned else None
+    study, name, source = loader.study, run.settings.backbone, run.sources[0]
+    weights, size = loader.weights(run), max(run.settings.crop, check.SMALLEST_IMAGE)
+    encoder, pinned = build_backbone(name, size, weights), is_pinned(study, name)
+    has_logits = pinned and name in check.EXPECTED_LOGITS
+    difference = check.check_outputs(name, encoder, weights) if has_logits else None
 
     compute = loader.compute(run)
     labels = arrays.labels(study, run.dataset, source, "train")
@@ -39,13 +39,13 @@ def _check(loader: Loader, run: Run) -> dict[str, object]:
     images = Images(rows, compute.device, View.of(run.settings))
 
     def separation(network: Encoder) -> float:
-        network = compute.place(frozen(network))
+        network = compute.place(for_inference(name, network))
         with compute.autocast():
             features = torch.cat([network(check.enlarged(batch)) for batch in images.batches()])
         return check.separation(features.cpu(), labels[sample])
 
     torch.manual_seed(0)
-    pretrained, untrained = separation(encoder), separation(resnet(name))
+    pretrained, untrained = separation(encoder), separation(build_backbone(name, size))
     finding = (
         f"{name}'s features place {pretrained:.0f}% of a sample of {run.dataset} {source} in "
         f"their class; an untrained network's place {untrained:.0f}%"

@@ -33,7 +33,8 @@ def evaluate(loader: Loader, evaluations: Sequence[Evaluation], again: bool = Fa
             continue
         if evaluation.kind == "noise":
             trunk = loader.feature_cache(run).path if run.settings.frozen else run
-            sharing.setdefault((run.dataset, run.domains[1], trunk), []).append(evaluation)
+            images = run.dataset, run.target, run.settings.target_classes
+            sharing.setdefault((images, trunk), []).append(evaluation)
         else:
             _examine(loader, evaluation)
     for group in sharing.values():
@@ -54,30 +55,28 @@ def _network(loader: Loader, run: Run) -> Network:
 def _examine(loader: Loader, evaluation: Evaluation) -> None:
     began, study, run = time.monotonic(), loader.study, evaluation.run
     network, compute = _network(loader, run), loader.compute(run)
-    source, target = run.domains
-    inputs, labels = loader.inputs(run, target, "test"), loader.labels(run, target, "test")
+    inputs, labels = loader.inputs(run, "test"), loader.labels(run, "test")
     result: Any
     if confusion := Results(study).confusion(evaluation):
         classes = arrays.classes(study, run.dataset)
         result = distance_test(network, inputs, labels, classes, confusion, compute)
     else:
-        domains = (loader.inputs(run, source, "train"), inputs)
-        result = embedding(network, domains, (loader.labels(run, source, "train"), labels), compute)
+        domains = (loader.inputs(run, "source"), inputs)
+        result = embedding(network, domains, (loader.labels(run, "source"), labels), compute)
     _record(loader, evaluation, result, time.monotonic() - began)
 
 
 def _test_noise(loader: Loader, group: list[Evaluation]) -> None:
     began, study, run, settings = time.monotonic(), loader.study, group[0].run, group[0].noise
     assert settings is not None
-    target = run.domains[1]
-    images = loader.images(run, target, "test")
+    images = loader.images(run, "test")
     count = min(len(images), settings.images or len(images))
-    with progress(f"Noise on {run.dataset} {target}", count, "image") as bar:
+    with progress(f"Noise on {run.dataset} {run.target}", count, "image") as bar:
         results = noise_test(
             loader.trunk(run) if run.settings.frozen else nn.Identity(),
             [_network(loader, evaluation.run) for evaluation in group],
             images,
-            loader.labels(run, target, "test"),
+            loader.labels(run, "test"),
             catalogue.dataset(study, run.dataset).metric,
             settings,
             loader.compute(run),

@@ -89,7 +89,7 @@ def _trained(
         began = time.monotonic()
         refreshed = predict_with_target_batch_norm(trainer, test)
         # Training is over. Only now are the target's labels read.
-        labels = loader.labels(run, run.domains[1], "test")
+        labels = loader.labels(run, "test")
         classes = arrays.classes(study, run.dataset)
         scores = score(notes.observations, refreshed, labels, classes, metric)
         if keep_weights:

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mldan.plan.settings import DIGIT_NETWORKS, TrainSettings
+from mldan.plan.settings import DIGIT_NETWORKS, RESNETS, TrainSettings
 from mldan.train import gpu
 from mldan.train.augment import augmented, centre_crop
 
@@ -25,9 +25,14 @@ class View(NamedTuple):
 
     @classmethod
     def of(cls, settings: TrainSettings) -> "View":
-        halves = (0.5, 0.5, 0.5)
-        digits = settings.backbone in DIGIT_NETWORKS
-        return cls(settings.crop, halves, halves) if digits else cls(settings.crop)
+        if settings.backbone in RESNETS:
+            return cls(settings.crop)
+        if settings.backbone in DIGIT_NETWORKS:
+            return cls(settings.crop, (0.5, 0.5, 0.5), (0.5, 0.5, 0.5))
+        from mldan.models.timm_models import timm_config
+
+        config = timm_config(settings.backbone)
+        return cls(settings.crop, config.mean, config.std)
 
     def inference_batch(self, device: torch.device) -> int:
         pixels = gpu.INFERENCE_PIXELS if device.type == "cuda" else INFERENCE_PIXELS

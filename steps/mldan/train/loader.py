@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from typing import Literal
 
 import numpy as np
 from torch import Tensor
 
 from mldan.cache import ImageCache
 from mldan.datasets import arrays
+from mldan.datasets.skew import class_shares, kept_images
 from mldan.machine import has_c_compiler
-from mldan.models.backbones import adapter, build_backbone
+from mldan.models.backbones import adapter, build_backbone, for_inference
 from mldan.models.network import Encoder
-from mldan.models.resnets import frozen
 from mldan.models.weights import read_weights, weights_path
 from mldan.plan.runs import Run
 from mldan.plan.study import Study
@@ -21,6 +22,16 @@ from mldan.train.device import choose_compute, choose_device
 from mldan.train.features import cached_features, extract, feature_cache
 from mldan.train.feed import Problem
 from mldan.train.inputs import Images, Inputs, View
+
+# A run's sources, pooled; the target as training sees it; and the target as it is scored.
+Side = Literal["source", "target", "test"]
+
+
+def _parts(run: Run, side: Side) -> list[tuple[str, str]]:
+    """Its domains, each with a split."""
+    if side == "source":
+        return [(domain, "train") for domain in run.sources]
+    return [(run.target, "test" if side == "test" else "train")]
 
 
 class Loader:
@@ -40,30 +51,47 @@ class Loader:
     def weights(self, run: Run) -> dict[str, Tensor]:
         return self._weights(weights_path(self.study, run.settings.backbone), run.pretrained)
 
-    def labels(self, run: Run, domain: str, split: str) -> np.ndarray:
-        return self._labels(run.dataset, domain, split)
+    def labels(self, run: Run, side: Side) -> np.ndarray:
+        return np.concatenate(
+            [self._labels(run.dataset, *part)[self._kept(run, *part)] for part in _parts(run, side)]
+        )
 
     def problem(self, run: Run) -> tuple[Problem, Inputs]:
         """What training is given, and the target images that it is scored on."""
-        source, target = run.domains
         problem = Problem(
-            self.inputs(run, source, "train"),
-            self.labels(run, source, "train"),
-            self.inputs(run, target, "train"),
+            self.inputs(run, "source"),
+            self.labels(run, "source"),
+            self.inputs(run, "target"),
             len(arrays.classes(self.study, run.dataset)),
         )
-        split = arrays.has_test_split(self.study, run.dataset, target)
-        return problem, self.inputs(run, target, "test") if split else problem.target
+        split = arrays.has_test_split(self.study, run.dataset, run.target)
+        return problem, self.inputs(run, "test") if split else problem.target
 
-    def images(self, run: Run, domain: str, split: str) -> Images:
+    def images(self, run: Run, side: Side) -> Images:
         settings, device = run.settings, choose_device(self.study.device)
-        rows = arrays.images(self.study, run.dataset, domain, split, settings.resize)
+        parts = [
+            (arrays.images(self.study, run.dataset, *part, settings.resize), self._kept(run, *part))
+            for part in _parts(run, side)
+        ]
+        rows, kept = parts[0]
+        if len(parts) > 1 or len(kept) < len(rows):
+            rows = arrays.gathered(parts, self.study.cache_dir)
         return Images(rows, device, View.of(settings), settings.augment)
 
-    def inputs(self, run: Run, domain: str, split: str) -> Inputs:
+    def inputs(self, run: Run, side: Side) -> Inputs:
         if not run.settings.frozen:
-            return self.images(run, domain, split)
-        return Inputs(self.features(run, domain, split), choose_device(self.study.device))
+            return self.images(run, side)
+        rows = [self.features(run, *part)[self._kept(run, *part)] for part in _parts(run, side)]
+        return Inputs(np.concatenate(rows), choose_device(self.study.device))
+
+    def _kept(self, run: Run, domain: str, split: str) -> np.ndarray:
+        """A stress target's labels choose its images here, and go no further."""
+        labels, kind = self._labels(run.dataset, domain, split), run.settings.target_classes
+        if domain != run.target or kind == "all":
+            return np.arange(len(labels))
+        classes = len(arrays.classes(self.study, run.dataset))
+        shares = class_shares(kind, self._labels(run.dataset, domain, "train"), classes)
+        return kept_images(labels, shares)
 
     def feature_cache(self, run: Run) -> ImageCache:
         settings, folder = run.settings, self.study.cache_dir / "features" / run.dataset
@@ -86,11 +114,11 @@ class Loader:
     def trunk(self, run: Run) -> Encoder:
         """The frozen backbone that a `frozen` run stands on."""
         backbone = build_backbone(run.settings.backbone, run.settings.crop, self.weights(run))
-        return self.compute(run).place(frozen(backbone))
+        return self.compute(run).place(for_inference(run.settings.backbone, backbone))
 
     def encoder(self, run: Run, pretrained: bool = True) -> Encoder:
         settings = run.settings
         if settings.frozen:
-            return adapter(self.features(run, run.domains[0], "train").shape[1], settings.adapter)
+            return adapter(self.features(run, run.sources[0], "train").shape[1], settings.adapter)
         weights = self.weights(run) if pretrained and run.pretrained else None
         return build_backbone(settings.backbone, settings.crop, weights)

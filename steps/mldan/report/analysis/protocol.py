@@ -7,7 +7,7 @@ from typing import Any
 from mldan.console import distinct
 from mldan.plan import catalogue
 from mldan.plan.planner import Plan, runs_of
-from mldan.plan.pretrained import PINS, weights_digest
+from mldan.plan.pretrained import is_pinned
 from mldan.plan.tables import Column, Row, Table
 from mldan.report.analysis.selection import RULES
 
@@ -62,11 +62,7 @@ def protocol_of(plan: Plan) -> Protocol:
 
 def other_weights(plan: Plan) -> list[str]:
     """The backbones given a file that is not a copy of the pinned one."""
-    return [
-        backbone
-        for backbone in sorted(plan.study.weights)
-        if backbone not in PINS or weights_digest(plan.study, backbone) != PINS[backbone].sha256
-    ]
+    return [name for name in sorted(plan.study.weights) if not is_pinned(plan.study, name)]
 
 
 def assignment(key: str, value: Any) -> str:
@@ -87,14 +83,13 @@ def subjects_of_columns(plan: Plan, table: Table) -> list[tuple[str, str]]:
         (group.dataset, name)
         for group in table.spec.columns
         for name in (
-            [group.label] if group.label else group.tasks or _info(plan, group.dataset).tasks
+            [group.label] if group.label else _info(plan, group.dataset).tasks_of(group.tasks)
         )
     ]
 
 
 def benchmark_title(plan: Plan, name: str) -> str:
-    stands_in = name in plan.preset.stand_ins
-    return f"{_info(plan, name).title}{' stand-in' if stands_in else ''}"
+    return f"{_info(plan, name).title}{' stand-in' if plan.has_stand_in(name) else ''}"
 
 
 def caption(plan: Plan, table: Table) -> str:
@@ -103,7 +98,7 @@ def caption(plan: Plan, table: Table) -> str:
 
 def _naming_stand_ins(plan: Plan, table: Table, text: str) -> str:
     for name in distinct(group.dataset for group in table.spec.columns):
-        if name in plan.preset.stand_ins:
+        if plan.has_stand_in(name):
             real = _info(plan, name).title
             text = text.replace(real, f"the demo's stand-in for {real}")
     return text

@@ -54,7 +54,7 @@ def _line(evidence: Evidence, table: Table, cell: Cell) -> Line:
     anchor = replace(positive, key=None)
     for sample in positive.measured.samples:
         found, run = distance_of(sample), sample.run
-        target = (run.dataset, run.domains[1], sample.record.digests.data)
+        target = (run.dataset, run.target, sample.record.digests.data)
         anchor.picture = Picture(*target, found.anchor, found.label)
         for shown, other in (positive, found.farthest_positive), (negative, found.nearest_negative):
             shown.picture = Picture(*target, other.index, other.label)
