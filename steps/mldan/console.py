@@ -1,5 +1,6 @@
 """Messages and progress bars. All go to stderr, so that stdout stays free for results."""
 
+import re
 import sys
 from collections.abc import Iterable
 
@@ -8,6 +9,14 @@ from tqdm import tqdm
 
 def say(message: str) -> None:
     tqdm.write(message, file=sys.stderr)
+
+
+def step_line(run: str, step: int, steps: int, news: str) -> str:
+    return f"{run}, step {step}/{steps}: {news}"
+
+
+def is_step_line(line: str) -> bool:
+    return bool(re.search(r", step \d+/\d+: ", line))
 
 
 def progress(label: str, total: int, unit: str, done: int = 0) -> tqdm:

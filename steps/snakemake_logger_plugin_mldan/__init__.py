@@ -16,7 +16,7 @@ from snakemake_interface_logger_plugins.common import LogEvent
 from tqdm import tqdm
 
 from mldan.cli.logs import read_log
-from mldan.console import say
+from mldan.console import is_step_line, say
 
 SECONDS_BETWEEN_LOOKS = 2.0
 # Without a terminal, the bar is a line now and then.
@@ -76,7 +76,8 @@ class LogHandler(LogHandlerBase):
         with self._turn:
             lines, bar = read_log(log)
             for line in lines[len(self._said.get(log, [])) :]:
-                say(line)
+                if not is_step_line(line):  # Hundreds of runs would bury the news.
+                    say(line)
             self._said[log] = lines
         return bar.partition("|")[0]
 

@@ -122,4 +122,5 @@ def test_all_code_that_computes_is_in_a_digest():
         if not file.stem.endswith("_settings")
     }
     apart = {"mldan.train.resume", "mldan.models.tensor_files", "mldan.models.check", code.GPU_ONLY}
+    apart.add("mldan.train.lookup")
     assert modules - reached.keys() == apart

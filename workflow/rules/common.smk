@@ -16,7 +16,6 @@ from typing import NamedTuple
 from snakemake.exceptions import WorkflowError
 
 from mldan.cards import cards, refuse_unusable_cards
-from mldan.cli import logs
 from mldan.console import say
 from mldan.datasets.manifest import decoded_path
 from mldan.datasets.prepare import verify_stored
@@ -26,7 +25,7 @@ from mldan.machine import collect_garbage_rarely, cpu_count
 from mldan.models.weights import weights_path
 from mldan.plan.code import short_hash
 from mldan.plan.planner import Plan, evaluations_of, runs_of
-from mldan.plan.study import config_dir, load_study
+from mldan.plan.study import LOGS as LOG_FOLDER, config_dir, load_study
 from mldan.records.estimates import refuse_slow_cpu
 from mldan.records.restore import restorable
 from mldan.records.results import Results
@@ -87,7 +86,7 @@ def declared(folder):
 CACHE = declared(study.cache_dir)
 RECORDS = declared(study.results_dir / study.preset) / "outputs"
 REPORT = declared(study.report_dir / study.preset)
-LOGS = logs.FOLDER / study.preset
+LOGS = LOG_FOLDER / study.preset
 
 
 def stage(arguments):

@@ -37,13 +37,15 @@ class Recipe(Strict):
     std: tuple[float, float, float]
     pretrained_sha256: str
     flips: bool = False
+    # A study's backbone sees only the centre of an image.
+    crop: int | None = Field(None, ge=16, le=1024)
 
     def build(self, files: Sequence[Path] = ()) -> Encoder:
         """With the pretrained weights in `files`, or ready for others."""
         names, digests = self.name.split("+"), self.pretrained_sha256.split("+")
         weights = [read_weights(*pair) for pair in zip(files, digests, strict=False)]
         parts = [
-            build_backbone(name, self.size, each) for name, each in zip_longest(names, weights)
+            build_backbone(name, self.view.crop, each) for name, each in zip_longest(names, weights)
         ]
         trunk = parts[0]
         if len(parts) > 1:
@@ -53,7 +55,7 @@ class Recipe(Strict):
 
     @property
     def view(self) -> View:
-        return View(self.size, self.mean, self.std)
+        return View(self.crop or self.size, self.mean, self.std)
 
     def features(
         self, trunk: Encoder, pictures: Sequence[Picture], compute: Compute

@@ -15,14 +15,14 @@ from mldan.console import progress
 from mldan.errors import UserError
 from mldan.files import locked
 from mldan.images.check import decoded
-from mldan.methods.base import method_class
 from mldan.models.backbones import adapter
 from mldan.models.network import Encoder
 from mldan.plan.code import digest, short_hash
-from mldan.plan.settings import TrainSettings, method_module
+from mldan.plan.settings import TrainSettings, blaming, method_module
 from mldan.train.compute import Compute
 from mldan.train.feed import Problem
 from mldan.train.inputs import Images, Inputs
+from mldan.train.lookup import find_method, layers_of
 from mldan.train.loop import Diverged, Trainer
 from mldan.train.runner import Runner
 
@@ -89,6 +89,7 @@ class Fitter:
                 "spans": domains.spans,
                 "precision": self.compute.precision,
                 "method": method,
+                "layers_of": layers_of(method),
                 "settings": settings.model_dump(mode="json"),
             }
         )
@@ -113,7 +114,7 @@ class Fitter:
     ) -> Problem:
         source, target, _ = np.split(rows, self._split)
         labels, handed = self.domains.source_labels, np.full(len(target), -1)
-        if method_class(method).takes_given_labels:
+        if find_method(method).takes_given_labels:
             handed[list(given)] = list(given.values())
         elif given:
             source = np.concatenate([source, target[list(given)]])
@@ -164,8 +165,8 @@ class Fitter:
         data += [len(problem.target), None if problem.given is None else problem.given.tolist()]
         key = short_hash([made_with, data, seed, digest(__name__, method_module(method))], 16)
         state = self.cache / "unfinished" / f"{method}-{key}.safetensors"
-        trainer = Trainer(method_class(method), make_encoder, problem, settings, seed, compute)
-        with locked(state.with_suffix(".lock")):
+        with locked(state.with_suffix(".lock")), blaming(method):
+            trainer = Trainer(find_method(method), make_encoder, problem, settings, seed, compute)
             try:
                 Runner(trainer, state, f"Training {method}").finish()
             except Diverged as diverged:

@@ -20,15 +20,16 @@ from mldan.images.check import Picture, blanks, check, deep_values, scaled
 from mldan.images.decode import Span
 from mldan.images.find import images_in
 from mldan.images.spans import spans_for_model
-from mldan.methods.base import method_class
+from mldan.methods.base import Method
 from mldan.models.backbones import adapter
 from mldan.models.network import Encoder, Network
 from mldan.models.tensor_files import Damaged, read_tensors, write_tensors
-from mldan.plan.settings import method_settings
+from mldan.plan.settings import TrainSettings, method_names, method_settings, own_file
 from mldan.plan.strict import Strict, parse
 from mldan.train.compute import Compute
 from mldan.train.device import choose_device, has_bf16
 from mldan.train.inputs import Inputs
+from mldan.train.lookup import find_method
 from mldan.train.predict import predict
 
 # Format 2 added `spans`, the judge and a checksum.
@@ -47,6 +48,8 @@ class Description(Strict):
     unknown: bool = False
     precision: Literal["bf16", "fp32"]
     method: str
+    # The method that builds the same layers, or empty for the plain ones.
+    layers_of: str | None = None
     settings: dict[str, Any]
 
 
@@ -67,7 +70,7 @@ class Seen(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """What a model makes of some images. Models of format 1 tell neither drift nor novelty."""
+    """What a model makes of some images. One without a judge tells neither drift nor novelty."""
 
     predictions: list[Prediction]
     drift: Drift | None
@@ -140,6 +143,9 @@ class Model(nn.Module):
     def forward(self, pixels: Tensor) -> Tensor:
         """(N, size, size, 3) RGB bytes to each class's probability."""
         recipe = self.description.backbone
+        margin = (recipe.size - recipe.view.crop) // 2
+        centre = slice(margin, margin + recipe.view.crop)
+        pixels = pixels[:, centre, centre] if recipe.crop else pixels
         mean, std = torch.tensor([recipe.mean, recipe.std], device=pixels.device)
         images = ((pixels.float() / 255 - mean) / std).permute(0, 3, 1, 2)
         features = self.trunk(images)
@@ -155,10 +161,12 @@ class Model(nn.Module):
 
 
 def load(folder: str | PathLike[str]) -> Model:
-    """The model that `adapt` wrote to this folder."""
+    """The model that `adapt`, or `train --out`, wrote to this folder."""
     file = Path(folder) if Path(folder).is_file() else Path(folder) / MODEL_FILE
     if not file.is_file():
-        raise UserError(f"{file} does not exist. Give a folder that `mldan adapt` wrote.")
+        raise UserError(
+            f"{file} does not exist. Give a folder that `mldan adapt` or `train` wrote."
+        )
     try:
         tensors, about = read_tensors(file)
     except Damaged:
@@ -169,18 +177,30 @@ def load(folder: str | PathLike[str]) -> Model:
             "Use the version of mldan that wrote it."
         )
     description = parse(Description, about, f"{file} is not a model of `mldan adapt`")
-    settings = parse(method_settings(description.method), description.settings, file)
+    method, settings = _layers(description, file)
     trunk = description.backbone.build()
-    network = method_class(description.method).build_network(
+    network = method.build_network(
         adapter(trunk.width, settings.adapter) if settings.frozen else trunk,
         len(description.classes),
         settings,
     )
     model = Model(description, trunk, network if settings.frozen else above_backbone(network))
-    if version > 1:
+    if any(name.startswith("judge.") for name in tensors):
         model.judge = Judge(len(description.classes), trunk.width)
     try:
         model.load_state_dict(tensors)
     except RuntimeError as error:
         raise UserError(f"{file} does not fit its description: {str(error)[:300]}") from None
     return model.eval()
+
+
+def _layers(description: Description, file: Path) -> tuple[type[Method[Any]], TrainSettings]:
+    name = description.method if description.layers_of is None else description.layers_of
+    if name and name not in method_names() and not own_file(name):
+        raise UserError(
+            f"{file} has the layers of '{name}', which is no built-in method. Run this command in "
+            "the study whose methods/ folder has it, or export the model to ONNX there."
+        )
+    kind = method_settings(name) if name else TrainSettings
+    values = {k: v for k, v in description.settings.items() if k in kind.model_fields}
+    return find_method(name) if name else Method, parse(kind, values, file)

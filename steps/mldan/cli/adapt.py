@@ -7,14 +7,15 @@ import typer
 
 from mldan.adapt.options import DEFAULT_METHOD, MODEL_FILE, Device, Options
 from mldan.adapt.outputs import claim_file
-from mldan.cli.options import assignments
+from mldan.cli.options import Overwrite, assignments
 from mldan.errors import UserError
 
 if TYPE_CHECKING:
     from mldan.plan.layout import Layout
 
-ModelFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `adapt` wrote.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what an earlier run wrote.")]
+ModelFolder = Annotated[
+    Path, typer.Argument(metavar="DIR", help="A folder that `adapt` or `train --out` wrote.")
+]
 SkipUnreadable = Annotated[
     bool, typer.Option("--skip-unreadable", help="List unusable images, and go on without them.")
 ]

@@ -1,5 +1,7 @@
 """The `mldan` command. Commands import their work lazily, so that help appears at once."""
 
+from typing import Annotated
+
 import typer
 
 from mldan.cli import adapt, data, runs, study
@@ -12,6 +14,26 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"mldan {version('mldan')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version."),
+    ] = False,
+) -> None:
+    pass
+
+
 app.add_typer(data.app, name="data")
 app.command()(study.init)
 app.command()(study.status)
@@ -20,6 +42,7 @@ app.command()(runs.work)
 app.command()(adapt.adapt)
 app.command()(adapt.predict)
 app.command()(adapt.export)
+app.command()(study.check)
 app.command()(study.verify)
 
 

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-FOLDER = Path("logs")
-
 
 def lock_of(log: Path) -> Path:
     """Held while the job runs."""

@@ -16,6 +16,7 @@ Config = Annotated[
     list[str] | None,
     typer.Option(metavar="KEY=VALUE", help="Change a setting of config.yaml. May be repeated."),
 ]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what an earlier run wrote.")]
 
 
 def assignments(pairs: list[str] | None) -> dict[str, Any]:

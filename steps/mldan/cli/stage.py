@@ -88,15 +88,16 @@ def restore(context: Context, job: str, output: Path) -> None:
 
 @app.command()
 def train(context: Context, job: str, threads: int, output: Path) -> None:
-    from mldan.stages.chain import refuse_slow_training, train_as_planned
+    from mldan.stages.chain import mistakes_last, refuse_slow_training, train_as_planned
 
     call = Call(context.obj)
     runs = named(call.training, job)
     due, again = list(filter(call.is_due, runs)), "train" in call.request.again
-    with _computing(call.study, threads) as loader:
+    with _computing(call.study, threads) as loader, mistakes_last() as guard:
         refuse_slow_training(call.study, due)
         for run in due:
-            train_as_planned(call.plan, loader, run, run in call.lacking_weights, again)
+            with guard():
+                train_as_planned(call.plan, loader, run, run in call.lacking_weights, again)
     _copy_records(call.study, runs, output)
 
 

@@ -11,7 +11,7 @@ from mldan.files import is_held
 from mldan.plan import catalogue
 from mldan.plan.planner import Plan
 from mldan.plan.runs import Evaluation, Run
-from mldan.plan.study import Study
+from mldan.plan.study import LOGS, Study
 from mldan.records.estimates import bytes_to_write, duration, seconds_to_train
 from mldan.stages.call import Call, Request
 from mldan.stages.summary import absent_datasets, of_other_code
@@ -32,7 +32,7 @@ class Status:
         jobs = {"train": call.training, "evaluate": call.evaluating}
         # The preparing jobs' names begin with the dataset or the backbone.
         needed = tuple({n for run in self.pending for n in (run.dataset, run.settings.backbone)})
-        for log in sorted((logs.FOLDER / study.preset).glob("*/*.log")):
+        for log in sorted((LOGS / study.preset).glob("*/*.log")):
             work = jobs.get(log.parent.name, {}).get(log.stem, [])
             prepares = log.parent.name not in jobs and log.stem.startswith(needed)
             if is_held(logs.lock_of(log)):

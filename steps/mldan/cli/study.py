@@ -1,4 +1,4 @@
-"""The commands about a whole study: `init`, `status` and `verify`."""
+"""The commands about a whole study: `init`, `status`, `check` and `verify`."""
 
 import shlex
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mldan.cli.options import Config, Preset, study_from
+from mldan.cli.options import Config, Preset, assignments, study_from
 
 
 def init(
@@ -37,6 +37,23 @@ def status(
     from mldan.cli.status import Status
 
     print(Status(study_from(config, preset), targets or ["all_tables"]).text())
+
+
+def check(
+    methods: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="METHOD...", help="By default, all in the study's methods/ folder."),
+    ] = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated."),
+    ] = None,
+) -> None:
+    """Put a method through the checks that all methods share, on tiny drawn data."""
+    from mldan.golden.checks import check_methods
+
+    if not check_methods(methods or [], assignments(changes)):
+        raise typer.Exit(1)
 
 
 def verify(

@@ -1,4 +1,4 @@
-"""MNIST, USPS and SVHN in their published forms. The same pixels give the same digest in each."""
+"""The digit sets in their published forms. The same pixels give the same digest in each."""
 
 import bz2
 import gzip
@@ -87,27 +87,33 @@ FORMS: list[tuple[str, Form]] = [
     ("S", {"train": (_svhn, ["train_32x32.mat"]), "test": (_svhn, ["test_32x32.mat"])}),
 ]
 FILES = {name for _, form in FORMS for _, names in form.values() for name in names}
-JPEG_LISTS = {
-    f"{name}_{split}.txt": (code, split)
-    for name, code in (("mnist", "M"), ("usps", "U"))
+# Forms that are image files: each list of labels, with its domain, its split and their folder.
+IMAGE_LISTS = {
+    f"{name}_{split}{list_end}.txt": (code, split, f"{name}_{split}{folder_end}")
+    for name, code, list_end, folder_end in (
+        ("mnist", "M", "", "_image"),
+        ("usps", "U", "", "_image"),
+        ("mnist_m", "MM", "_labels", ""),
+    )
     for split in ("train", "test")
 }
+IMAGE_FOLDERS = {folder for _, _, folder in IMAGE_LISTS.values()}
 
 
 def samples(members: Iterable[Member], only: str | None) -> Iterator[Sample]:
     files: dict[str, tuple[bytes, str]] = {}
-    jpegs: dict[tuple[str, str], tuple[bytes, str]] = {}
+    images: dict[tuple[str, str], tuple[bytes, str]] = {}
     has_pickle = False
     taken = set()
     for member in members:
         name = member.parts[-1].lower()
         plain = re.sub(r"\.(gz|bz2)$", "", name).replace(".idx", "-idx")
-        if plain in FILES or plain in JPEG_LISTS:
+        if plain in FILES or plain in IMAGE_LISTS:
             content = _decompressed(member)
             if files.setdefault(plain, (content, member.shown))[0] != content:
                 raise UserError(f"{files[plain][1]} and {member.shown} differ. Supply only one.")
-        elif is_image(name) and member.parts[-2].endswith("_image"):
-            jpegs[member.parts[-2], name] = member.read(), member.shown
+        elif is_image(name) and member.parts[-2] in IMAGE_FOLDERS:
+            images[member.parts[-2], name] = member.read(), member.shown
         elif table := re.fullmatch(r"(train|test)\b.*\.parquet", name):
             for sample in _from_parquet(member, table[1]):
                 if only in (None, sample.domain):
@@ -126,11 +132,12 @@ def samples(members: Iterable[Member], only: str | None) -> Iterator[Sample]:
         taken.add(code)
         for split, (read, names) in form.items():
             yield from _from_arrays(code, split, read, [files[name] for name in names])
-    for name, (code, split) in JPEG_LISTS.items():
+    for name, (code, split, folder) in IMAGE_LISTS.items():
         if name in files and code not in taken and only in (None, code):
-            say(f"Warning: the images of {name} are lossy JPEG copies, so scores may differ.")
+            if code != "MM":
+                say(f"Warning: the images of {name} are lossy JPEG copies, so scores may differ.")
             for image, label in lists.parse(files[name][0]):
-                if found := jpegs.get((name.replace(".txt", "_image"), image)):
+                if found := images.get((folder, image)):
                     yield Sample(code, split, str(label), *found)
     for code in sorted(incomplete.keys() - taken):
         raise UserError(

@@ -131,7 +131,10 @@ def _check(info: DatasetInfo, code: str, splits: Splits) -> None:
         images = splits.get(split)
         if not images:
             raise UserError(f"{where}: no {split} split. Give a folder that holds both splits.")
-        if mismatch := class_mismatch({image.label for image in images}, set(info.classes)):
+        # Each split of DomainNet's paintings lacks a class that the other has.
+        counted = splits.values() if info.layout == "split-lists" else [images]
+        labels = {image.label for each in counted for image in each}
+        if mismatch := class_mismatch(labels, set(info.classes)):
             raise UserError(f"{where}: {mismatch}")
         if len(images) != expected:
             kind = f"{split} images" if domain.test_images else "images"

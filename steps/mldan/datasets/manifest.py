@@ -57,13 +57,13 @@ def recipe_digest(info: DatasetInfo, code: str) -> str:
 def own_digests(study: Study, name: str) -> dict[str, str]:
     """Of a user's own domains as they are now. Empty unless all are on this machine."""
     benchmark = study.benchmarks[name]
-    if absent := [place for place in benchmark.domains.values() if not place.exists()]:
+    if absent := [place for place in benchmark.places.values() if not place.exists()]:
         _say_once(f"Warning: {absent[0]} does not exist. Only a stored copy of {name} can be used.")
         return {}
     from mldan.datasets.own import OwnDomains, labels_of
 
     def files() -> Iterator[Path]:
-        for code, place in benchmark.domains.items():
+        for code, place in benchmark.places.items():
             listed = () if place.is_dir() else labels_of(study, name, code)
             yield from visible_files(place) if place.is_dir() else (place, *listed)
 
@@ -72,11 +72,11 @@ def own_digests(study: Study, name: str) -> dict[str, str]:
         for note in domains.notes:
             say(f"{name}: {note}")
         return json.dumps(
-            {code: domain_digest(domains.identities(code)) for code in domains.places}
+            {code: domain_digest(domains.identities(code)) for code in benchmark.domains}
         )
 
     read_as = [
-        benchmark.model_dump_json(include={"domains", "layouts"}),
+        benchmark.model_dump_json(include={"domains", "tests", "layouts"}),
         code_digest("mldan.datasets.own"),
     ]
     note = study.cache_dir / "checked" / name / f"{short_hash(read_as)}.domains"

@@ -20,8 +20,10 @@ from mldan.plan.study import Study
 
 
 class OwnDomains:
+    """A test split is read as one more domain, `A.test`, until it is stored."""
+
     def __init__(self, study: Study, name: str) -> None:
-        self.name, self.places = name, study.benchmarks[name].domains
+        self.name, self.places = name, study.benchmarks[name].places
         found = {code: labels_of(study, name, code) for code in self.places}
         spelled = one_spelling({(c, p): label for c in found for p, label in found[c].items()})
         self.labels = {code: {path: spelled[code, path] for path in found[code]} for code in found}
@@ -35,24 +37,37 @@ class OwnDomains:
             blanks(pictures, self.places[code])
         self.notes: list[object] = []
         self._leave_out_copies()
-        spans = shared_spans(map(deep_values, self.pictures.values()))
-        for code, own in zip(self.places, spans, strict=True):
-            self.pictures[code] = scaled(self.pictures[code], own)
+        codes = study.benchmarks[name].domains
+        spans = shared_spans(deep_values(self.pictures[code]) for code in codes)
+        for code, own in zip(codes, spans, strict=True):
+            for part in self._splits(code).values():
+                self.pictures[part] = scaled(self.pictures[part], own)
             self.notes += [f"{code}: {described(own)}"] if own else []
 
     def identities(self, code: str) -> Iterator[tuple[str, str, str]]:
         """What a domain's digest is taken of."""
-        for picture in self.pictures[code]:
+        for split, picture, label in self._images(code):
             as_it_is = picture.span == FULL_SPAN
             digest = picture.digest if as_it_is else hashlib.sha256(_content(picture)).hexdigest()
-            yield "train", digest, self.labels[code][picture.path]
+            yield split, digest, label
 
     def samples(self, codes: list[str]) -> Iterator[Sample]:
-        chosen = [(code, picture) for code in codes for picture in self.pictures[code]]
-        for code in codes:
-            labels = [self.labels[code][picture.path] for picture in self.pictures[code]]
-            say(f"{self.name} {code}: {len(labels):,} images. Classes: {class_counts(labels)}")
-        return (Sample(code, "train", self.labels[code][p.path], _content(p)) for code, p in chosen)
+        for part in (part for code in codes for part in self._splits(code).values()):
+            labels = [self.labels[part][picture.path] for picture in self.pictures[part]]
+            say(f"{self.name} {part}: {len(labels):,} images. Classes: {class_counts(labels)}")
+        return (
+            Sample(code, split, label, _content(picture))
+            for code in codes
+            for split, picture, label in self._images(code)
+        )
+
+    def _splits(self, code: str) -> dict[str, str]:
+        parts = {"train": code, "test": f"{code}.test"}
+        return {split: part for split, part in parts.items() if part in self.places}
+
+    def _images(self, code: str) -> Iterator[tuple[str, Picture, str]]:
+        for split, part in self._splits(code).items():
+            yield from ((split, p, self.labels[part][p.path]) for p in self.pictures[part])
 
     def _leave_out_copies(self) -> None:
         """An image in two domains would be trained on and scored, so neither keeps it."""
@@ -81,7 +96,9 @@ class OwnDomains:
         for code, found in classes.items():
             if len(found) < 2:
                 raise UserError(f"{self.places[code]} needs two classes or more, not {found}.")
-            if mismatch := class_mismatch(found, expected):
+            # A test split may lack a class.
+            whole = found | expected if code.endswith(".test") else found
+            if mismatch := class_mismatch(whole, expected):
                 raise UserError(
                     f"Benchmark {self.name}: all domains need the same classes, but beside "
                     f"{self.places[first]}, {self.places[code]} has {mismatch}"
@@ -90,10 +107,12 @@ class OwnDomains:
 
 def labels_of(study: Study, name: str, code: str) -> dict[Path, str]:
     benchmark = study.benchmarks[name]
-    if not (place := benchmark.domains[code]).exists():
+    if not (place := benchmark.places[code]).exists():
         raise UserError(f"Benchmark {name}, domain {code}: {place} does not exist")
-    layout = benchmark.layouts.get(code, NO_CHOICES)
-    others = [other for other in benchmark.domains.values() if other != place]
+    layout = benchmark.layouts.get(code) or benchmark.layouts.get(
+        code.partition(".")[0], NO_CHOICES
+    )
+    others = [other for other in benchmark.places.values() if other != place]
     return read_labels(place, layout, partial(_as_setting, name, code), others)
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from mldan.console import say
-from mldan.datasets import digits, lists
+from mldan.datasets import digits, lists, split_lists
 from mldan.datasets.intake import take_in
 from mldan.datasets.layouts import Sample, in_class_folders
 from mldan.datasets.members import ARCHIVE_SUFFIXES, Member, members
@@ -22,10 +22,11 @@ def add(study: Study, info: DatasetInfo, path: Path, only: str | None) -> list[s
     adopted, problems = _gather_lists(study, info, path, only)
     added = take_from(study, info, [path], only)
     if not added and path.is_dir():
-        published = {name for source in info.sources for name in source.files}
+        published = {PurePosixPath(name).name for source in info.sources for name in source.files}
+        beside = sorted(path.rglob("*.txt")) if info.layout == "split-lists" else []
         for archive in sorted(path / name for name in published if name.endswith(ARCHIVE_SUFFIXES)):
             if archive.exists():
-                added += take_from(study, info, [archive], only)
+                added += take_from(study, info, [*beside, archive], only)
     if not added and adopted:
         say(f"{info.title}: kept the file lists of {', '.join(sorted(set(adopted)))}; no images.")
     elif not added:
@@ -56,6 +57,8 @@ def _samples(
         yield from digits.samples(_members(paths), only)
     elif info.layout == "folders":
         yield from in_class_folders(info, _members(paths), only)
+    elif info.layout == "split-lists":
+        yield from split_lists.samples(info, lambda: _members(paths), only)
     else:
         found = set()
         if rows := lists.kept(study, info):

@@ -55,7 +55,7 @@ class DatasetInfo(Strict):
     domains: dict[str, Domain]
     tasks: tuple[str, ...]
     metric: Literal["overall", "per-class"] = "overall"
-    layout: Literal["folders", "listed", "digits", "generated", "own"] = "folders"
+    layout: Literal["folders", "listed", "split-lists", "digits", "generated", "own"] = "folders"
     classes: tuple[str, ...] = ()
     recipe: int | None = None
     home: str | None = None
@@ -104,7 +104,6 @@ def dataset(study: Study, name: str) -> DatasetInfo:
     if name not in study.benchmarks:
         return built_in()[name]
     own = study.benchmarks[name]
-    domains = {code: {"title": code} for code in own.domains}
-    return DatasetInfo.model_validate(
-        {"name": name, "title": own.title or name, "domains": domains, "layout": "own"}
-    )
+    domains = {code: {"title": code, "own_test_split": code in own.tests} for code in own.domains}
+    described = {"name": name, "title": own.title or name, "domains": domains, "layout": "own"}
+    return DatasetInfo.model_validate(described | ({"tasks": own.tasks} if own.tasks else {}))

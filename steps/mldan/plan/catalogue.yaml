@@ -139,7 +139,7 @@ visda:
 
 digits:
   title: Digits
-  terms: MNIST is usually given as CC BY-SA 3.0, SVHN as non-commercial. USPS states no licence.
+  terms: MNIST is usually given as CC BY-SA 3.0, SVHN as non-commercial. USPS and MNIST-M state no licence.
   layout: digits
   tasks: [M-U, U-M, S-M]
   classes: *digits
@@ -147,6 +147,7 @@ digits:
     M: {title: MNIST, images: 60000, test_images: 10000, reference: "d84b664ed9e1"}
     U: {title: USPS, images: 7291, test_images: 2007}
     S: {title: SVHN, images: 73257, test_images: 26032, counts_confirmed: false}
+    MM: {title: MNIST-M, images: 59001, test_images: 9001, reference: "efb322c7b6f0"}
   sources:
     - url: https://ossci-datasets.s3.amazonaws.com/mnist/{name}
       files: &mnist
@@ -174,6 +175,9 @@ digits:
         train_32x32.mat: "md5:e26dedcc434d2e4c54c9b2d4a06d8373"
         test_32x32.mat: "md5:eb5a983be6a315427106f1b164d9cef3"
       domains: [S]
+    - url: https://github.com/ShichengChen/Domain-Adversarial-Training-of-Neural-Networks/archive/dae4e088b27b9e0d6c8d586fa9972f86c97cb503.zip
+      files: {mnist_m.zip: null}
+      domains: [MM]
 
 pacs:
   title: PACS
@@ -203,6 +207,98 @@ pacs:
     - url: https://cloud.tsinghua.edu.cn/f/4ba559535e4b4b6981e5/?dl=1
       files: {sketch.tgz: null}
       domains: [S]
+
+domainnet:
+  title: DomainNet
+  home: http://ai.bu.edu/M3SDA/
+  terms: See its home page. Cite Peng et al., ICCV 2019.
+  layout: split-lists
+  tasks: [leave-one-out]
+  classes: [
+    aircraft_carrier, airplane, alarm_clock, ambulance, angel, animal_migration, ant, anvil, apple,
+    arm, asparagus, axe, backpack, banana, bandage, barn, baseball, baseball_bat, basket,
+    basketball, bat, bathtub, beach, bear, beard, bed, bee, belt, bench, bicycle, binoculars, bird,
+    birthday_cake, blackberry, blueberry, book, boomerang, bottlecap, bowtie, bracelet, brain,
+    bread, bridge, broccoli, broom, bucket, bulldozer, bus, bush, butterfly, cactus, cake,
+    calculator, calendar, camel, camera, camouflage, campfire, candle, cannon, canoe, car, carrot,
+    castle, cat, ceiling_fan, cello, cell_phone, chair, chandelier, church, circle, clarinet, clock,
+    cloud, coffee_cup, compass, computer, cookie, cooler, couch, cow, crab, crayon, crocodile,
+    crown, cruise_ship, cup, diamond, dishwasher, diving_board, dog, dolphin, donut, door, dragon,
+    dresser, drill, drums, duck, dumbbell, ear, elbow, elephant, envelope, eraser, eye, eyeglasses,
+    face, fan, feather, fence, finger, fire_hydrant, fireplace, firetruck, fish, flamingo,
+    flashlight, flip_flops, floor_lamp, flower, flying_saucer, foot, fork, frog, frying_pan, garden,
+    garden_hose, giraffe, goatee, golf_club, grapes, grass, guitar, hamburger, hammer, hand, harp,
+    hat, headphones, hedgehog, helicopter, helmet, hexagon, hockey_puck, hockey_stick, horse,
+    hospital, hot_air_balloon, hot_dog, hot_tub, hourglass, house, house_plant, hurricane,
+    ice_cream, jacket, jail, kangaroo, key, keyboard, knee, knife, ladder, lantern, laptop, leaf,
+    leg, light_bulb, lighter, lighthouse, lightning, line, lion, lipstick, lobster, lollipop,
+    mailbox, map, marker, matches, megaphone, mermaid, microphone, microwave, monkey, moon,
+    mosquito, motorbike, mountain, mouse, moustache, mouth, mug, mushroom, nail, necklace, nose,
+    ocean, octagon, octopus, onion, oven, owl, paintbrush, paint_can, palm_tree, panda, pants,
+    paper_clip, parachute, parrot, passport, peanut, pear, peas, pencil, penguin, piano,
+    pickup_truck, picture_frame, pig, pillow, pineapple, pizza, pliers, police_car, pond, pool,
+    popsicle, postcard, potato, power_outlet, purse, rabbit, raccoon, radio, rain, rainbow, rake,
+    remote_control, rhinoceros, rifle, river, roller_coaster, rollerskates, sailboat, sandwich, saw,
+    saxophone, school_bus, scissors, scorpion, screwdriver, sea_turtle, see_saw, shark, sheep, shoe,
+    shorts, shovel, sink, skateboard, skull, skyscraper, sleeping_bag, smiley_face, snail, snake,
+    snorkel, snowflake, snowman, soccer_ball, sock, speedboat, spider, spoon, spreadsheet, square,
+    squiggle, squirrel, stairs, star, steak, stereo, stethoscope, stitches, stop_sign, stove,
+    strawberry, streetlight, string_bean, submarine, suitcase, sun, swan, sweater, swing_set, sword,
+    syringe, table, teapot, teddy-bear, telephone, television, tennis_racquet, tent,
+    The_Eiffel_Tower, The_Great_Wall_of_China, The_Mona_Lisa, tiger, toaster, toe, toilet, tooth,
+    toothbrush, toothpaste, tornado, tractor, traffic_light, train, tree, triangle, trombone, truck,
+    trumpet, t-shirt, umbrella, underwear, van, vase, violin, washing_machine, watermelon,
+    waterslide, whale, wheel, windmill, wine_bottle, wine_glass, wristwatch, yoga, zebra, zigzag]
+  domains:
+    clp: {title: Clipart, folders: [clipart],
+          images: 33525, test_images: 14604, counts_confirmed: false}
+    inf: {title: Infograph, folders: [infograph],
+          images: 36023, test_images: 15582, counts_confirmed: false}
+    pnt: {title: Painting, folders: [painting],
+          images: 50416, test_images: 21850, counts_confirmed: false}
+    qdr: {title: Quickdraw, folders: [quickdraw],
+          images: 120750, test_images: 51750, counts_confirmed: false}
+    rel: {title: Real, folders: [real],
+          images: 120906, test_images: 52041, counts_confirmed: false}
+    skt: {title: Sketch, folders: [sketch],
+          images: 48212, test_images: 20916, counts_confirmed: false}
+  sources:  # The cleaned version.
+    - url: http://csr.bu.edu/ftp/visda/2019/multi-source/{name}
+      files:
+        domainnet/txt/clipart_train.txt: null
+        domainnet/txt/clipart_test.txt: null
+        groundtruth/clipart.zip: "md5:cd0d8f2d77a4e181449b78ed62bccf1e"
+      domains: [clp]
+    - url: http://csr.bu.edu/ftp/visda/2019/multi-source/{name}
+      files:
+        domainnet/txt/infograph_train.txt: null
+        domainnet/txt/infograph_test.txt: null
+        infograph.zip: "md5:720380b86f9e6ab4805bb38b6bd135f8"
+      domains: [inf]
+    - url: http://csr.bu.edu/ftp/visda/2019/multi-source/{name}
+      files:
+        domainnet/txt/painting_train.txt: null
+        domainnet/txt/painting_test.txt: null
+        groundtruth/painting.zip: "md5:1ae32cdb4f98fe7ab5eb0a351768abfd"
+      domains: [pnt]
+    - url: http://csr.bu.edu/ftp/visda/2019/multi-source/{name}
+      files:
+        domainnet/txt/quickdraw_train.txt: null
+        domainnet/txt/quickdraw_test.txt: null
+        quickdraw.zip: "md5:bdc1b6f09f277da1a263389efe0c7a66"
+      domains: [qdr]
+    - url: http://csr.bu.edu/ftp/visda/2019/multi-source/{name}
+      files:
+        domainnet/txt/real_train.txt: null
+        domainnet/txt/real_test.txt: null
+        real.zip: "md5:dcc47055e8935767784b7162e7c7cca6"
+      domains: [rel]
+    - url: http://csr.bu.edu/ftp/visda/2019/multi-source/{name}
+      files:
+        domainnet/txt/sketch_train.txt: null
+        domainnet/txt/sketch_test.txt: null
+        sketch.zip: "md5:658d8009644040ff7ce30bb2e820850f"
+      domains: [skt]
 
 birds31:
   title: Birds-31

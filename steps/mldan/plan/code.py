@@ -7,18 +7,22 @@ type annotations and the words of messages. Python's version leaves it unchanged
 import ast
 import hashlib
 import json
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mldan.plan import own_methods
+
 PACKAGE = Path(__file__).parents[1]
+FOLLOWED = ("mldan.", f"{own_methods.PACKAGE}.")
 GPU_ONLY = "mldan.train.gpu"
 # The stages are handed it, so no import leads there.
 LOADER = "mldan.train.loader"
 # Every other module of ours counts, once numerical code imports it.
 PLUMBING = (
     *("mldan.console", "mldan.errors", "mldan.files", "mldan.machine", "mldan.cache"),
-    "mldan.cards",
+    *("mldan.cards", "mldan.stages.watching", "mldan.train.lookup"),
     # Settings and data are identified by their values.
     *("mldan.plan", "mldan.datasets.manifest", "mldan.records"),
     # Resuming gives the numbers of an unbroken run.
@@ -49,29 +53,35 @@ def words(*roots: str) -> set[str]:
     return set().union(*(module.words for module in _reached(roots).values()))
 
 
+def imports(*roots: str) -> set[str]:
+    """The modules of ours that these use, directly or by way of numerical ones."""
+    return {name for module in _reached(roots).values() for name in module.imports}
+
+
 def _reached(roots: tuple[str, ...], without: tuple[str, ...] = ()) -> dict[str, Module]:
     found: dict[str, Module] = {}
     waiting = list(roots)
     while waiting:
         if (name := waiting.pop()) not in found and name not in without:
             found[name] = _read(name)
-            waiting += found[name].imports
+            waiting += (each for each in found[name].imports if not each.startswith(PLUMBING))
     return found
 
 
 def _file(module: str) -> Path:
-    return PACKAGE.joinpath(*module.split(".")[1:]).with_suffix(".py")
+    top, *below = module.split(".")
+    folder = own_methods.FOLDER.absolute() if top == own_methods.PACKAGE else PACKAGE
+    return folder.joinpath(*below).with_suffix(".py")
 
 
 @cache
 def _read(name: str) -> Module:
     reader = _Reader(name)
-    body = reader.plain(ast.parse(_file(name).read_bytes()).body)
+    body = reader.plain(ast.parse(_file(name).read_bytes(), str(_file(name))).body)
     used = {alias: origin for alias, origin in reader.imports.items() if alias in reader.names}
     candidates = {each for origin in used.values() for each in (origin, origin.rpartition(".")[0])}
-    ours = [each for each in candidates if each.startswith("mldan.") and _file(each).exists()]
-    numerical = [each for each in ours if not each.startswith(PLUMBING)]
-    return Module(short_hash([body, used], 64), numerical, reader.words)
+    ours = [each for each in candidates if each.startswith(FOLLOWED) and _file(each).exists()]
+    return Module(short_hash([body, used], 64), ours, reader.words)
 
 
 class _Reader:
@@ -101,7 +111,7 @@ class _Reader:
                 return ["raise", self.plain(kind)]
             case ast.ClassDef(bases=[ast.Name("Exception")]):
                 return []
-            case ast.AnnAssign() if self.module.endswith("_settings"):
+            case ast.AnnAssign() if re.fullmatch(r"mldan\..*_settings", self.module):
                 return []
             case ast.Import(aliases) | ast.ImportFrom(names=aliases):
                 self._note_imports(node, aliases)

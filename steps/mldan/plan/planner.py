@@ -6,6 +6,7 @@ from typing import Any
 
 from mldan.errors import UserError
 from mldan.plan import catalogue
+from mldan.plan.own_methods import MethodError, mistake
 from mldan.plan.presets import load_preset
 from mldan.plan.pretrained import pin_of, weights_digest
 from mldan.plan.runs import Evaluation, Run
@@ -14,8 +15,12 @@ from mldan.plan.settings import (
     DIGIT_NETWORKS,
     NoiseSettings,
     TrainSettings,
+    UnreadSettings,
+    blaming,
     method_names,
     method_settings,
+    own_file,
+    own_method_names,
 )
 from mldan.plan.strict import parse, unknown
 from mldan.plan.study import Study
@@ -31,6 +36,9 @@ from mldan.plan.tables import (
 )
 from mldan.plan.tasks import task_domains, task_name
 
+# A run's settings, the checksum of its pretrained weights, and its fault.
+Recipe = tuple[TrainSettings, str | None, str | None]
+
 
 class Plan:
     def __init__(self, study: Study, pin: Callable[[Study, str], None] | None = None) -> None:
@@ -41,7 +49,7 @@ class Plan:
         noise = {**self.preset.noise, **study.noise, "levels": study.noise_levels}
         self.noise = parse(NoiseSettings, noise, "Setting 'noise'")
         self._runs: dict[tuple[str, str, str], Run] = {}
-        self._recipes: dict[tuple[str, ...], tuple[TrainSettings, str | None]] = {}
+        self._recipes: dict[tuple[str, ...], Recipe] = {}
         self._check_names()
 
     def run(
@@ -49,14 +57,7 @@ class Plan:
     ) -> Run:
         """Later wins: the method's recipe, the preset, the study's `set`, then `changes`."""
         if (asked := (dataset, task, method, repr(changes))) not in self._recipes:
-            model = method_settings(method)
-            fields = model.model_fields
-            shared = self.preset.settings(dataset, task, method) | self.study.set
-            # Settings made for all runs apply to the methods that have them.
-            values = {k: v for k, v in shared.items() if k in fields}
-            settings = parse(model, {**values, **changes}, f"Settings of {method} on {dataset}")
-            self._meet(settings.backbone)
-            self._recipes[asked] = settings, weights_digest(self.study, settings.backbone)
+            self._recipes[asked] = self._recipe(dataset, task, method, changes)
         run = Run(dataset, task, method, seed, *self._recipes[asked])
         return self._runs.setdefault((dataset, task, run.name), run)
 
@@ -110,12 +111,37 @@ class Plan:
             by_run.setdefault(evaluation.run, []).append(evaluation)
         return by_run
 
+    def _recipe(self, dataset: str, task: str, method: str, changes: Mapping[str, Any]) -> Recipe:
+        shared = self.preset.settings(dataset, task, method) | self.study.set
+
+        def read(model: type[TrainSettings]) -> TrainSettings:
+            # Settings made for all runs apply to the methods that have them.
+            values = {k: v for k, v in shared.items() if k in model.model_fields}
+            return parse(model, {**values, **changes}, f"Settings of {method} on {dataset}")
+
+        try:
+            with blaming(method):
+                settings, fault = read(method_settings(method)), None
+        except UserError as error:
+            if not (file := own_file(method)):
+                raise
+            settings = read(UnreadSettings)
+            fault = str(error if isinstance(error, MethodError) else mistake(file, str(error)))
+        self._meet(settings.backbone)
+        return settings, weights_digest(self.study, settings.backbone), fault
+
     def _check_names(self) -> None:
         settings = {key for name in method_names() for key in method_settings(name).model_fields}
-        overrides = self.preset.overrides
+        overrides, methods = self.preset.overrides, [*method_names(), *own_method_names()]
+        used_settings = [*self.study.set, *(key for o in overrides for key in o.set)]
+        for name in own_method_names() if set(used_settings) - settings else ():
+            try:
+                settings |= method_settings(name).model_fields.keys()
+            except MethodError:  # Any of them may be its own.
+                settings |= set(used_settings)
         checks: list[tuple[str, Iterable[str], Iterable[str]]] = [
-            ("setting", [*self.study.set, *(key for o in overrides for key in o.set)], settings),
-            ("method", [name for o in overrides for name in o.method or ()], method_names()),
+            ("setting", used_settings, settings),
+            ("method", [name for o in overrides for name in o.method or ()], methods),
             (
                 "dataset",
                 [*(self.study.datasets or ()), *(d for o in overrides for d in o.dataset or ())],

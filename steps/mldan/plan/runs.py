@@ -6,7 +6,13 @@ from typing import Any, Literal, get_args
 
 from mldan.plan import code
 from mldan.plan.ledger import ledger
-from mldan.plan.settings import NoiseSettings, TrainSettings, method_module, method_settings
+from mldan.plan.settings import (
+    NoiseSettings,
+    TrainSettings,
+    method_module,
+    method_settings,
+    own_file,
+)
 from mldan.plan.tasks import task_domains
 
 EvaluationKind = Literal["noise", "distance", "embedding"]
@@ -17,7 +23,12 @@ NEUTRAL = {"target_classes": "all"}
 
 def _modules(method: str) -> tuple[str, ...]:
     own = method_module(method)
-    return "mldan.stages.train", code.LOADER, own, f"{own}_settings"
+    return (
+        "mldan.stages.train",
+        code.LOADER,
+        own,
+        *([] if own_file(method) else [f"{own}_settings"]),
+    )
 
 
 def run_digest(method: str) -> str:
@@ -56,6 +67,8 @@ class Run:
     seed: int
     settings: TrainSettings
     pretrained: str | None
+    # Why it cannot be trained: a mistake in the file of one of the study's own methods.
+    fault: str | None = None
 
     @property
     def domains(self) -> tuple[str, ...]:
@@ -82,11 +95,13 @@ class Run:
 
     @property
     def settings_digest(self) -> str:
+        if self.fault:
+            return code.short_hash(self.settings.model_dump(mode="json"))
         return _settings_digest(self.method, self.settings, self.pretrained)
 
     @property
     def code_digest(self) -> str:
-        return run_digest(self.method)
+        return code.short_hash(self.fault) if self.fault else run_digest(self.method)
 
     @cached_property
     def name(self) -> str:

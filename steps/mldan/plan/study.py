@@ -1,6 +1,7 @@
 """The settings of a whole study: `config/config.yaml`, changed by `--config`."""
 
 from collections.abc import Mapping
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -17,6 +18,8 @@ from mldan.errors import UserError
 from mldan.plan.layout import Layout
 from mldan.plan.strict import Strict, parse, unknown
 from mldan.plan.yaml_files import read_yaml, yaml_files
+
+LOGS = Path("logs")
 
 
 def _listed(value: Any) -> Any:
@@ -53,16 +56,25 @@ class OwnBenchmark(Strict):
     """A user's benchmark: a short domain name for each folder of classes or file of labels."""
 
     domains: dict[Annotated[str, Field(pattern=r"^\w+$")], Folder] = Field(min_length=2)
-    # For the domains whose folders or columns are ambiguous.
+    # For the domains that are scored on other images than those that they adapt to.
+    tests: dict[str, Folder] = {}
+    tasks: Names | None = None
+    # For the domains whose folders or columns are ambiguous. `A.test` is A's test split.
     layouts: dict[str, Layout] = {}
     title: str | None = None
     methods: Names = ("source-only", "dann", "cdan", "ml-dan")
 
     @model_validator(mode="after")
-    def _layouts_are_of_domains(self) -> Self:
-        for name in self.layouts.keys() - self.domains.keys():
-            raise ValueError(f"layouts: {unknown('domain', name, self.domains)}")
+    def _names_its_own_domains(self) -> Self:
+        for name in self.tests.keys() - self.domains.keys():
+            raise ValueError(f"tests: {unknown('domain', name, self.domains)}")
+        for name in self.layouts.keys() - self.places.keys():
+            raise ValueError(f"layouts: {unknown('domain', name, self.places)}")
         return self
+
+    @property
+    def places(self) -> dict[str, Path]:
+        return self.domains | {f"{code}.test": place for code, place in self.tests.items()}
 
 
 class Study(Strict):
@@ -75,6 +87,7 @@ class Study(Strict):
     selection: Selection = "last"
     device: Literal["auto", "cpu", "cuda"] = "auto"
     compile: bool = True
+    tensorboard: bool = False
     train: bool = True
     accept_code: bool = False
     weights: dict[str, Folder] = {}
@@ -84,6 +97,12 @@ class Study(Strict):
     cache_dir: Folder = Path("cache")
     results_dir: Folder = Path("results")
     report_dir: Folder = Path("report")
+
+    @model_validator(mode="after")
+    def _has_its_extras(self) -> Self:
+        if self.tensorboard and not find_spec("tensorboard"):
+            raise ValueError('tensorboard=true needs an extra: pip install "mldan[tensorboard]"')
+        return self
 
 
 def template_dir() -> Path:

@@ -29,9 +29,10 @@ def save_study(study: Study) -> None:
         dvc("add", "--no-relink", "--", *data, *weights)
     records = [path for f in folders for path in f.glob("*/*/*/[!.]*.json")]
     summaries = [path for f in folders for path in f.glob("summary.csv")]
+    pins = {path for f in folders for path in f.parent.glob("backbones/[!.]*.json")}
     pointers = [*map(pointer, weights), *([pointer(DATA)] if data else [])]
     # Forced, because the demo's records are ignored until someone saves them.
-    listed = "\0".join(map(str, [*records, *summaries, *pointers]))
+    listed = "\0".join(map(str, [*records, *summaries, *pointers, *pins]))
     git("add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=listed)
     datasets = ", ".join(dict.fromkeys(path.parts[1] for path in data)) or "none"
     say(

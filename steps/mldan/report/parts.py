@@ -69,14 +69,16 @@ class Part:
     def made_from(self, results: Results) -> str:
         def state(work: Run | Evaluation) -> object:
             path = results.file(work)
-            return (path.name, file_digest(path)) if path else results.made_by_other_code(work)
+            if path:
+                return path.name, file_digest(path)
+            return results.made_by_other_code(work), isinstance(work, Run) and work.fault
 
         runs, study = runs_of(self.tables), self.study
         records = [*map(state, runs), *map(state, evaluations_of(self.tables))]
         # Table 9 shows the datasets' images where it finds them.
         pictured = runs_of(table for table in self.tables if table.spec.kind == "distance")
         data = [list(manifest.read(study, name)) for name in distinct(r.dataset for r in pictured)]
-        settings = study.model_dump_json(exclude={"train", "device", "compile"})
+        settings = study.model_dump_json(exclude={"train", "device", "compile", "tensorboard"})
         tables = [table.name for table in self.tables]
         return short_hash([settings, tables, records, data, _makers(config_dir().resolve())], 32)
 

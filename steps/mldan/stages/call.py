@@ -17,6 +17,7 @@ from mldan.errors import UserError
 from mldan.plan import code
 from mldan.plan.planner import Plan, evaluations_of, runs_of
 from mldan.plan.runs import Evaluation, Run
+from mldan.plan.settings import method_names
 from mldan.plan.strict import Strict, unknown
 from mldan.plan.study import Study
 from mldan.records.results import Results
@@ -134,14 +135,16 @@ class Call:
 
 def lacking_weights(results: Results, evaluations: Sequence[Evaluation], again: bool) -> set[Run]:
     """Finished runs that must be restored or trained again, since an evaluation needs them."""
-
-    def lacking(due: Iterable[Evaluation]) -> set[Run]:
-        records = ((run, results.record(run)) for run in {evaluation.run for evaluation in due})
-        return {run for run, r in records if r and not r.divergence and not results.checkpoint(run)}
-
-    runs = lacking(e for e in evaluations if again or results.is_pending(e))
+    due = {e.run for e in evaluations if again or results.is_pending(e)}
+    runs = finished_without_weights(results, due)
     # A run that is trained again may confuse other classes, which its followers then examine.
-    return runs | lacking(e for e in evaluations if e.reference in runs)
+    followers = {e.run for e in evaluations if e.reference in runs}
+    return runs | finished_without_weights(results, followers)
+
+
+def finished_without_weights(results: Results, runs: Iterable[Run]) -> set[Run]:
+    records = ((run, results.record(run)) for run in runs)
+    return {run for run, r in records if r and not r.divergence and not results.checkpoint(run)}
 
 
 def domains_of(runs: Iterable[Run]) -> list[str]:
@@ -172,11 +175,13 @@ def _targets_behind(plan: Plan, target: str) -> list[str]:
 
 
 def _sharing_a_process(work: list[Item]) -> Iterable[list[Item]]:
-    """Frozen runs take less time than importing torch, so those of a dataset go together."""
+    """Frozen runs take less time than importing torch, so those of a dataset go together.
+    A study's own method has jobs to itself, which alone an edit renames or a mistake fails."""
     groups: dict[object, list[Item]] = {}
     for item in work:
         run = item if isinstance(item, Run) else item.run
-        groups.setdefault(run.dataset if run.settings.frozen else run, []).append(item)
+        own = None if run.method in method_names() else run.method
+        groups.setdefault((run.dataset, own) if run.settings.frozen else run, []).append(item)
     return groups.values()
 
 

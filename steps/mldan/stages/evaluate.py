@@ -12,15 +12,16 @@ from mldan.errors import UserError
 from mldan.evaluate.distance import distance_test
 from mldan.evaluate.embedding import embedding
 from mldan.evaluate.noise import noise_test
-from mldan.methods.base import method_class
 from mldan.models.network import Network
 from mldan.models.tensor_files import read_tensors
 from mldan.plan import catalogue
 from mldan.plan.runs import Evaluation, Run
+from mldan.plan.settings import blaming
 from mldan.records.results import Results
 from mldan.records.schema import EvaluationRecord, write_record
 from mldan.stages.provenance import provenance
 from mldan.train.loader import Loader
+from mldan.train.lookup import find_method
 
 
 def evaluate(loader: Loader, evaluations: Sequence[Evaluation], again: bool = False) -> None:
@@ -36,25 +37,26 @@ def evaluate(loader: Loader, evaluations: Sequence[Evaluation], again: bool = Fa
             images = run.dataset, run.target, run.settings.target_classes
             sharing.setdefault((images, trunk), []).append(evaluation)
         else:
-            _examine(loader, evaluation)
+            with blaming(run.method):
+                _examine(loader, evaluation)
     for group in sharing.values():
         _test_noise(loader, group)
 
 
-def _network(loader: Loader, run: Run) -> Network:
+def trained_network(loader: Loader, run: Run) -> Network:
     checkpoint = Results(loader.study).checkpoint(run)
     if checkpoint is None:
         raise UserError(f"the weights of {run} are gone. Repeat the command to train it again.")
     classes = len(arrays.classes(loader.study, run.dataset))
     encoder = loader.encoder(run, pretrained=False)
-    network = method_class(run.method).build_network(encoder, classes, run.settings)
+    network = find_method(run.method).build_network(encoder, classes, run.settings)
     network.load_state_dict(read_tensors(checkpoint)[0])
     return loader.compute(run).place(network).eval().requires_grad_(False)
 
 
 def _examine(loader: Loader, evaluation: Evaluation) -> None:
     began, study, run = time.monotonic(), loader.study, evaluation.run
-    network, compute = _network(loader, run), loader.compute(run)
+    network, compute = trained_network(loader, run), loader.compute(run)
     inputs, labels = loader.inputs(run, "test"), loader.labels(run, "test")
     result: Any
     if confusion := Results(study).confusion(evaluation):
@@ -74,7 +76,7 @@ def _test_noise(loader: Loader, group: list[Evaluation]) -> None:
     with progress(f"Noise on {run.dataset} {run.target}", count, "image") as bar:
         results = noise_test(
             loader.trunk(run) if run.settings.frozen else nn.Identity(),
-            [_network(loader, evaluation.run) for evaluation in group],
+            [trained_network(loader, evaluation.run) for evaluation in group],
             images,
             loader.labels(run, "test"),
             catalogue.dataset(study, run.dataset).metric,

@@ -9,6 +9,7 @@ from mldan.files import write_if_changed
 from mldan.plan import catalogue
 from mldan.plan.planner import evaluations_of, runs_of
 from mldan.plan.runs import Run
+from mldan.plan.settings import method_names, name_clashes
 from mldan.plan.study import Study
 from mldan.records.estimates import duration, seconds_to_train
 from mldan.records.results import Results
@@ -36,11 +37,17 @@ def opening(call: Call, gpu: bool) -> str:
         f"{names} needs {len(call.runs)} runs: {len(call.runs) - len(pending)} reused from "
         f"{results.root}, {len(pending)} {fate}.",
     ]
-    return "\n".join(lines + of_other_code(results, pending))
+    return "\n".join(lines + of_other_code(results, pending) + method_warnings(call.runs))
+
+
+def method_warnings(runs: Iterable[Run]) -> list[str]:
+    faults = [*name_clashes().values(), *filter(None, (run.fault for run in runs))]
+    return distinct(f"Warning: {fault}" for fault in faults)
 
 
 def of_other_code(results: Results, runs: Iterable[Run]) -> list[str]:
-    count = sum(map(results.made_by_other_code, runs))
+    # Golden runs are of the built-in methods only.
+    count = sum(results.made_by_other_code(run) for run in runs if run.method in method_names())
     advice = "`mldan verify` tells if its numbers differ; accept_code=true reuses them unchecked"
     return [f"{count} runs exist from other code: {advice}."] if count else []
 
@@ -59,6 +66,7 @@ def close(call: Call) -> str:
         *(f"Read first: {folder / 'index.html'}" for _ in page),
         *distinct(hint for stamp in stamps + page for hint in stamp.hints),
     ]
+    lines += method_warnings(call.runs)
     if plan.preset.stand_ins:
         lines.append(DEMO_NOTE)
     pending = list(filter(results.is_pending, runs_of(tables, wanted=True)))

@@ -14,16 +14,17 @@ from mldan.datasets.manifest import digest_on_disk
 from mldan.errors import UserError
 from mldan.evaluate.scoring import history_steps, observe, predict_with_target_batch_norm, score
 from mldan.files import file_digest, locked
-from mldan.methods.base import method_class
 from mldan.models.tensor_files import write_tensors
 from mldan.plan import catalogue
 from mldan.plan.runs import Run
 from mldan.records.results import Results
 from mldan.records.schema import Digests, Divergence, RunRecord, Scores, outcome, write_record
 from mldan.stages.provenance import provenance
+from mldan.stages.watching import Watcher
 from mldan.train.feed import Problem
 from mldan.train.inputs import Inputs
 from mldan.train.loader import Loader
+from mldan.train.lookup import find_method
 from mldan.train.loop import Diverged, Trainer
 from mldan.train.runner import Runner
 
@@ -69,7 +70,7 @@ def _trained(
     if data is None:
         raise UserError(f"{run.dataset} vanished from {study.data_dir} while it was in use.")
     path, work_dir = results.new_run_path(run, data), results.run_work_dir(run)
-    method = method_class(run.method)
+    method = find_method(run.method)
     trainer = Trainer(method, lambda: loader.encoder(run), problem, run.settings, run.seed, compute)
     # So named that state from other code or data is never picked up.
     runner = Runner(trainer, work_dir / f"{run.code_digest}.{data[:8]}.safetensors", str(run))
@@ -79,24 +80,26 @@ def _trained(
         settings=run.settings_digest, code=run.code_digest, data=data, pretrained=run.pretrained
     )
     scores, divergence, notes = Scores(), None, runner.notes
-    try:
-        steps = history_steps(run.settings, len(test))
-        runner.finish(steps, lambda: observe(trainer, test), deadline)
-    except Diverged as diverged:
-        say(f"{run}: {diverged}")
-        divergence = Divergence(step=diverged.step, term=diverged.term)
-    else:
-        began = time.monotonic()
-        refreshed = predict_with_target_batch_norm(trainer, test)
-        # Training is over. Only now are the target's labels read.
-        labels = loader.labels(run, "test")
-        classes = arrays.classes(study, run.dataset)
-        scores = score(notes.observations, refreshed, labels, classes, metric)
-        if keep_weights:
-            checkpoint = results.checkpoint_path(path)
-            write_tensors(checkpoint, trainer.network.state_dict(), {"run": run.name})
-            digests.checkpoint = file_digest(checkpoint)
-        notes.seconds += time.monotonic() - began
+    with Watcher(study, run, trainer.done) as watcher:
+        try:
+            steps = history_steps(run.settings, len(test))
+            runner.finish(steps, lambda: observe(trainer, test), deadline, watcher)
+        except Diverged as diverged:
+            say(f"{run}: {diverged}")
+            divergence = Divergence(step=diverged.step, term=diverged.term)
+        else:
+            began = time.monotonic()
+            refreshed = predict_with_target_batch_norm(trainer, test)
+            # Training is over. Only now are the target's labels read.
+            labels = loader.labels(run, "test")
+            classes = arrays.classes(study, run.dataset)
+            scores = score(notes.observations, refreshed, labels, classes, metric)
+            watcher.scored(scores.history)
+            if keep_weights:
+                checkpoint = results.checkpoint_path(path)
+                write_tensors(checkpoint, trainer.network.state_dict(), {"run": run.name})
+                digests.checkpoint = file_digest(checkpoint)
+            notes.seconds += time.monotonic() - began
 
     record = RunRecord(
         **dict(scores),

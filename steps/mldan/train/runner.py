@@ -14,6 +14,9 @@ from mldan.train.resume import deferred_stop, load_state, save_state
 SECONDS_BETWEEN_SAVES = 60.0
 SECONDS_IN_A_STRETCH = 0.5
 
+# Takes the step, each loss term's mean since the last call, and what was observed.
+Watch = Callable[[int, dict[str, float | None], dict[str, Any]], None]
+
 
 class OutOfTime(Exception):
     """The time budget ended. The run's state is saved."""
@@ -44,9 +47,11 @@ class Runner:
         scored_steps: Sequence[int] = (),
         observe: Callable[[], dict[str, Any]] = dict,
         deadline: float = math.inf,
+        watch: Watch | None = None,
     ) -> None:
+        """`watch` hears of each scored step, and of the losses at each save between them."""
         trainer, notes, last_step = self.trainer, self.notes, self.trainer.settings.steps
-        stretch, warm = 1, False
+        stretch, warm, told = 1, False, trainer.done
         saved = last = time.monotonic()
         with deferred_stop() as stop, progress(self.label, last_step, "step", trainer.done) as bar:
             for point in scored_steps or [last_step]:
@@ -65,6 +70,10 @@ class Runner:
                         notes.observations.append(observe())
                         notes.traces.append(trainer.method.trace())
                     now = time.monotonic()
+                    if watch and (trainer.done == point or now - saved > SECONDS_BETWEEN_SAVES):
+                        seen = notes.observations[-1] if trainer.done == point else {}
+                        watch(trainer.done, trainer.mean_losses(told, trainer.done), seen)
+                        told = trainer.done
                     notes.seconds, last = notes.seconds + now - last, now
                     late = bool(stop) or (now > deadline and trainer.done < last_step)
                     if late or now - saved > SECONDS_BETWEEN_SAVES:

@@ -82,6 +82,8 @@ class Evidence:
         return stored.record if stored else None
 
     def why_missing(self, run: Run) -> str:
+        if run.fault:
+            return run.fault
         return OTHER_CODE if self.results.made_by_other_code(run) else NOT_RUN
 
     def aggregate(self, cell: Cell, measure: Measure) -> Measured:

@@ -29,7 +29,7 @@ def variant(plan: Plan, run: Run, also: frozenset[str] = frozenset()) -> list[st
     return [
         assignment(key, value)
         for key, value in run.settings.model_dump(mode="json").items()
-        if value != usual[key] or key in also
+        if value != usual.get(key) or key in also
     ]
 
 
@@ -46,7 +46,7 @@ def command(plan: Plan, run: Run) -> str:
         ]
     if own := plan.study.benchmarks.get(run.dataset):
         described = own.model_dump(
-            mode="json", include={"domains", "layouts"}, exclude_defaults=True
+            mode="json", include={"domains", "tests", "layouts"}, exclude_defaults=True
         )
         words += ["--config", f"benchmarks={json.dumps({run.dataset: described})}"]
     return shlex.join(words)
