@@ -26,11 +26,12 @@ from mldan.models.weights import weights_path
 from mldan.plan.code import short_hash
 from mldan.plan.planner import Plan, evaluations_of, runs_of
 from mldan.plan.study import LOGS as LOG_FOLDER, config_dir, load_study
+from mldan.plan.tables import WITH_THE_PAPERS_PAGE
 from mldan.records.estimates import refuse_slow_cpu
 from mldan.records.restore import restorable
 from mldan.records.results import Results
 from mldan.report.ownership import claim, refuse_others_files
-from mldan.report.parts import WITH_A_PAGE, own_part
+from mldan.report.parts import own_part
 from mldan.stages.call import COMPUTING_RULES, Call, Request, check_path, domains_of, named
 from mldan.stages.dataset import stored_split
 from mldan.stages.summary import DEMO_NOTE, close, opening
@@ -255,16 +256,23 @@ def part_inputs(rule):
     return of_part
 
 
+def gathering(parts):
+    *shown, page = map(rendered, parts)
+    return inputs(Output(page.path, all(each.done for each in (*shown, page))), shown)
+
+
 def report_inputs(wildcards):
-    *parts, page = call().parts
-    done = all(rendered(part).done for part in call().parts)
-    return inputs(Output(rendered(page).path, done), map(rendered, parts))
+    return gathering(call().parts)
+
+
+def page_inputs(wildcards):
+    return gathering(named(call().pages, wildcards.target))
 
 
 def parts_of(target):
     def files(wildcards):
-        if target in WITH_A_PAGE:
-            return [rendered(part).path for part in call().parts]
+        if target in WITH_THE_PAPERS_PAGE or target in call().pages:
+            return [rendered(part).path for part in call().pages.get(target, call().parts)]
         return [REPORT / own_part(study, table).files[0] for table in plan.targets[target]]
 
     return files
@@ -324,5 +332,6 @@ def write_what_is_finished():
     from mldan.stages.report import write_outdated
 
     if call().tables:
-        write_outdated(plan, call().parts)
+        for parts in (call().parts, *call().pages.values()):
+            write_outdated(plan, parts)
     finish()

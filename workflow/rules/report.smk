@@ -56,3 +56,25 @@ rule report:
         runtime=10,
     shell:
         stage("report")
+
+
+rule target_page:
+    """Gather the tables and figures of a target of your own into its page, LaTeX and PDF."""
+    localrule: True
+    input:
+        page_inputs,
+    output:
+        report(f"{REPORT}/{{target}}.html", category="Report"),
+        f"{REPORT}/{{target}}.tex",
+        f"{REPORT}/{{target}}.bib",
+    wildcard_constraints:
+        target=r"(?!index\.html)[^/]+",
+    log:
+        f"{LOGS}/target_page/{{target}}.log",
+    benchmark:
+        f"{LOGS}/target_page/{{target}}.tsv"
+    threads: one_core()
+    resources:
+        runtime=10,
+    shell:
+        stage("page {wildcards.target:q}")

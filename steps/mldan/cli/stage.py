@@ -140,6 +140,15 @@ def report(context: Context) -> None:
 
 
 @app.command()
+def page(context: Context, target: str) -> None:
+    from mldan.report.analysis.aggregate import Evidence
+    from mldan.stages.report import write_page
+
+    call = Call(context.obj)
+    write_page(Evidence(call.plan), named(call.pages, target))
+
+
+@app.command()
 def save(context: Context) -> None:
     from mldan.records.save import save_study
 

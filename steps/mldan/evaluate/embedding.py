@@ -25,15 +25,19 @@ def embedding(
     network: Network,
     domains: tuple[Inputs, Inputs],
     labels: tuple[np.ndarray, np.ndarray],
+    classes: list[str],
     compute: Compute,
+    pooled: bool = False,
 ) -> EmbeddingResult:
     """Target labels only colour the points and order the matrix's columns."""
     samples = [torch.arange(min(len(inputs), POINTS_PER_DOMAIN)) for inputs in domains]
+    if pooled:  # Several sources lie one after another.
+        samples[0] = samples[0] * len(domains[0]) // len(samples[0])
     source, target = (
         predict(network, inputs, compute, sample).features.cpu()
         for inputs, sample in zip(domains, samples, strict=True)
     )
-    source_labels, target_labels = labels[0][: len(source)], labels[1][: len(target)]
+    source_labels, target_labels = labels[0][samples[0].numpy()], labels[1][: len(target)]
     shown = np.intersect1d(source_labels, target_labels)[:SHOWN_CLASSES]
     rows, columns = (
         np.concatenate([np.flatnonzero(of == label)[:PER_CLASS] for label in shown])
@@ -51,4 +55,5 @@ def embedding(
         labels=[*source_labels.tolist(), *target_labels.tolist()],
         is_target=[False] * len(source) + [True] * len(target),
         affinity=affinity.int().tolist(),
+        classes=classes,
     )

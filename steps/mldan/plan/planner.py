@@ -5,7 +5,7 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 from mldan.errors import UserError
-from mldan.plan import catalogue
+from mldan.plan import catalogue, sweeps
 from mldan.plan.own_methods import MethodError, mistake
 from mldan.plan.presets import load_preset
 from mldan.plan.pretrained import pin_of, weights_digest
@@ -30,6 +30,7 @@ from mldan.plan.tables import (
     ColumnSpec,
     Row,
     RowSpec,
+    SweptRow,
     Table,
     TableSpec,
     load_table_specs,
@@ -152,6 +153,11 @@ class Plan:
             for name in used:
                 if name not in known:
                     raise UserError(unknown(kind, name, sorted(known)))
+        for key, value in self.study.set.items():
+            if isinstance(value, list) and key in TrainSettings.model_fields:
+                raise UserError(
+                    f"set: {key} has a list. Put a sweep in a table's `set` or a row's."
+                )
         for backbone in self.study.weights:
             if backbone in DIGIT_NETWORKS:
                 raise UserError(f"weights: {backbone} is trained from scratch, and takes none.")
@@ -174,6 +180,7 @@ class Plan:
         }
 
     def _expand(self, name: str, spec: TableSpec) -> Table:
+        spec = sweeps.spelled_out(spec)
         columns = [column for group in spec.columns for column in self._columns(group)]
         if spec.average:
             tasks = tuple(task for column in columns for task in column.tasks)
@@ -204,18 +211,22 @@ class Plan:
         seeds = self.seeds[:1] if spec.first_seed_only else self.seeds
 
         def row_runs(row: RowSpec) -> tuple[Run, ...]:
+            candidates = row.candidates if isinstance(row, SweptRow) else ()
             return tuple(
-                self.run(dataset, task, row.method, seed, spec.set | row.set)
+                self.run(dataset, task, row.method, seed, spec.set | each.set)
                 for dataset, task in column.tasks
                 for seed in seeds
+                for each in candidates or [row]
             )
 
         runs = row_runs(row.spec)
+        if row.choice == "source-validation" and not all(r.settings.validation_share for r in runs):
+            raise UserError(f"row '{row.label}' needs held-out images: set validation_share: 0.1.")
         evaluations: Iterable[Evaluation] = ()
         if spec.kind == "noise":
             evaluations = (Evaluation("noise", run, noise=self.noise) for run in runs)
-        elif spec.kind == "embedding":
-            evaluations = (Evaluation("embedding", run) for run in runs)
+        elif spec.kind == "embedding" or spec.kind == "confusion":
+            evaluations = (Evaluation(spec.kind, run) for run in runs)
         elif spec.kind == "distance":
             if any(run.settings.target_classes != "all" for run in runs):
                 raise UserError("a table of kind distance needs target_classes=all.")

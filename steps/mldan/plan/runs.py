@@ -15,7 +15,7 @@ from mldan.plan.settings import (
 )
 from mldan.plan.tasks import task_domains
 
-EvaluationKind = Literal["noise", "distance", "embedding"]
+EvaluationKind = Literal["noise", "distance", "embedding", "confusion"]
 Mode = Literal["frozen", "fine-tuned", "from-scratch"]
 # Settings that every method gained, at the values that earlier runs had without them.
 NEUTRAL = {"target_classes": "all"}

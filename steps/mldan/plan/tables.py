@@ -1,16 +1,21 @@
 """Tables and figures as data: the YAML in `config/tables/`, and the cells that it expands to."""
 
+import re
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from mldan.plan.runs import Evaluation, Run
 from mldan.plan.strict import Strict, parse
-from mldan.plan.study import Names, Selection, config_dir
+from mldan.plan.study import Listed, Names, Selection, config_dir
 from mldan.plan.yaml_files import read_yaml, yaml_files
 
-Kind = Literal["accuracy", "noise", "distance", "embedding", "per-class", "curves"]
+Kind = Literal["accuracy", "noise", "distance", "embedding", "confusion", "per-class", "curves"]
+# The selection rules that give a run a score, by which a sweep's values can be compared.
+Choice = Literal["source-validation", "information", "bnm", "class-ami", "oracle"]
+# These share the page that judges the papers' claims.
+WITH_THE_PAPERS_PAGE = {"all_tables", "ila_da", "extended"}
 
 
 class RowSpec(Strict):
@@ -18,6 +23,16 @@ class RowSpec(Strict):
     method: str
     set: dict[str, Any] = {}
     latex: str | None = None
+
+
+class SweptRow(RowSpec):
+    """One of the rows that a row with lists of values stands for."""
+
+    of: RowSpec
+    values: dict[str, Any] = {}
+    # Set for a row that shows, for each task and seed, the candidate which this rule scores best.
+    choice: Choice | None = None
+    candidates: tuple["SweptRow", ...] = ()
 
 
 class ColumnSpec(Strict):
@@ -32,14 +47,16 @@ class ColumnSpec(Strict):
 class TableSpec(Strict):
     targets: Names
     kind: Kind = "accuracy"
-    caption: str
+    caption: str | None = None
     # The heading in the report, for files that are not named table_N or figure_N.
     title: str | None = None
     row_header: str = "Method"
     # Adds a column with the seconds that one of the first column's runs took.
     timed: bool = False
     # Further figures that the report draws from these runs.
-    plots: tuple[Literal["sweep", "training", "margins"], ...] = ()
+    plots: tuple[Literal["sweep", "training", "margins"], ...] | None = None
+    # The rules that each choose a sweep's best value. The oracle's choice is always shown.
+    choose: Annotated[tuple[Choice, ...], Listed] = ("information",)
     # "ML-DAN/4": the paper, and its table that has published figures for these cells.
     published: str | None = None
     average: bool = False
@@ -48,12 +65,30 @@ class TableSpec(Strict):
     columns: list[ColumnSpec] = Field(min_length=1)
     rows: list[RowSpec] = Field(min_length=1)
 
+    @field_validator("targets")
+    @classmethod
+    def _can_name_files(cls, targets: tuple[str, ...]) -> tuple[str, ...]:
+        for target in targets:
+            if target in ("index", "report") or not re.fullmatch(r"\w[\w.-]*", target):
+                raise ValueError(f"'{target}' cannot name a page. Choose another word.")
+        return targets
+
+    @property
+    def pages(self) -> list[str]:
+        """Its targets that are not the papers', and so have a page of their own."""
+        others = (target for target in self.targets if target not in WITH_THE_PAPERS_PAGE)
+        return [target for target in others if not re.fullmatch(r"(table|figure)_\d+", target)]
+
 
 @dataclass(frozen=True)
 class Row:
     label: str
     spec: RowSpec
     noise_level: float | None = None
+
+    @property
+    def choice(self) -> Choice | None:
+        return self.spec.choice if isinstance(self.spec, SweptRow) else None
 
 
 @dataclass(frozen=True)
@@ -83,6 +118,15 @@ class Table:
     rows: list[Row]
     columns: list[Column]
     cells: list[Cell] = field(repr=False)
+
+    @property
+    def has_sweep(self) -> bool:
+        return any(isinstance(row.spec, SweptRow) for row in self.rows)
+
+    @property
+    def plots(self) -> tuple[str, ...]:
+        usual = ("training",) if self.spec.pages and self.spec.kind == "accuracy" else ()
+        return usual if self.spec.plots is None else self.spec.plots
 
 
 def load_table_specs() -> dict[str, TableSpec]:

@@ -127,6 +127,15 @@ class EmbeddingResult(BaseModel):
     labels: list[int]
     is_target: list[bool]
     affinity: list[list[int]]
+    # What `labels` number. Empty in records of mldan 0.1.
+    classes: list[str] = []
+
+
+class ConfusionResult(BaseModel):
+    """For each true class of the target, how many images were given each class."""
+
+    classes: list[str]
+    counts: list[list[int]]
 
 
 class EvaluationRecord(BaseModel):
@@ -138,6 +147,7 @@ class EvaluationRecord(BaseModel):
     noise: NoiseResult | None = None
     distance: DistanceResult | None = None
     embedding: EmbeddingResult | None = None
+    confusion: ConfusionResult | None = None
 
 
 Record = TypeVar("Record", RunRecord, EvaluationRecord)

@@ -115,12 +115,11 @@ def compile_pdf(source: str, folder: Path, log: Path) -> bytes:
             done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
         except FileNotFoundError:
             raise LatexError(
-                "No report.pdf, as pdflatex is not installed "
-                "(Debian: texlive-latex-recommended and lmodern)."
+                "pdflatex is not installed (Debian: texlive-latex-recommended and lmodern)."
             ) from None
         log.write_bytes(done.stdout)
         if done.returncode:
             lines = done.stdout.decode(errors="replace").splitlines()
             cause = next((line[2:] for line in lines if line.startswith("! ")), "no message")
-            raise LatexError(f"No report.pdf, as pdflatex failed: {cause} Its output is in {log}.")
+            raise LatexError(f"pdflatex failed: {cause} Its output is in {log}.")
         return tex.with_suffix(".pdf").read_bytes()

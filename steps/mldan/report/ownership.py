@@ -8,7 +8,7 @@ from mldan.errors import UserError
 from mldan.files import check_writable, write_if_changed
 from mldan.plan.planner import Plan
 from mldan.plan.study import Study
-from mldan.report.parts import derived_parts, own_part
+from mldan.report.parts import derived_parts, own_part, page_parts
 
 MARK = ".mldan-report"
 # How the tables of mldan 0.1 begin, which left no mark, and how summary.csv does.
@@ -29,7 +29,9 @@ def refuse_others_files(plan: Plan) -> None:
         return
     parts = [*(own_part(study, table) for table in tables), *derived_parts(study, tables)]
     names = [file for part in parts for file in (*part.files, f"figures/{part.name}.csv")]
-    names += ["index.html", "claims.csv", "report.pdf"]
+    names += ["index.html", "claims.csv", "report.pdf", "references.bib"]
+    for target, (*_, page) in page_parts(plan, plan.targets).items():
+        names += [*page.files, f"{target}.pdf"]
     if taken := [folder / name for name in names if (folder / name).exists()]:
         _refuse(taken, "report_dir")
 

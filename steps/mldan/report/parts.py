@@ -22,7 +22,6 @@ from mldan.plan.study import Study, config_dir
 from mldan.plan.tables import Table
 from mldan.records.results import Results
 
-WITH_A_PAGE = {"all_tables", "ila_da", "extended"}
 TABULAR = ("accuracy", "noise", "distance")
 
 
@@ -37,7 +36,7 @@ class Stamp(Strict):
 @dataclass(frozen=True, eq=False)
 class Part:
     study: Study
-    rule: Literal["table", "figure", "report"]
+    rule: Literal["table", "figure", "report", "page"]
     name: str
     tables: list[Table]
     # Set for a figure that is drawn from the runs of other tables.
@@ -54,6 +53,7 @@ class Part:
             "table": [f"tables/{self.name}.tex", f"tables/{self.name}.csv"],
             "figure": [f"figures/{self.name}.png", f"figures/{self.name}.pdf"],
             "report": ["index.html", "claims.csv"],
+            "page": [f"{self.name}.html", f"{self.name}.tex", f"{self.name}.bib"],
         }[self.rule]
 
     @property
@@ -105,13 +105,33 @@ def own_part(study: Study, table: Table) -> Part:
 
 
 def derived_parts(study: Study, tables: list[Table]) -> list[Part]:
-    sweeps = [table for table in tables if "sweep" in table.spec.plots]
-    return [Part(study, "figure", "sweeps", sweeps, "sweep")] * bool(sweeps) + [
+    """The papers' sweeps share a figure."""
+    shared = [table for table in tables if "sweep" in table.plots and not table.spec.pages]
+
+    def plots(table: Table) -> list[str]:
+        asked = {table.spec.kind, *table.plots} - ({"sweep"} if not table.spec.pages else set())
+        asked |= {"sweep"} if table.has_sweep and table.spec.kind == "accuracy" else set()
+        return [plot for plot in ("sweep", "noise", "training", "margins") if plot in asked]
+
+    return [Part(study, "figure", "sweeps", shared, "sweeps")] * bool(shared) + [
         Part(study, "figure", f"{table.name}_{plot}", [table], plot)
         for table in tables
-        for plot in ("noise", "training", "margins")
-        if plot in (table.spec.kind, *table.spec.plots)
+        for plot in plots(table)
     ]
+
+
+def page_parts(plan: Plan, targets: Iterable[str]) -> dict[str, list[Part]]:
+    """For each of these that has a page of its own: what the page shows, and last the page."""
+    study = plan.study
+    return {
+        target: [
+            *(own_part(study, table) for table in tables),
+            *derived_parts(study, tables),
+            Part(study, "page", target, tables),
+        ]
+        for target in targets
+        if (tables := plan.targets.get(target)) and target in tables[0].spec.pages
+    }
 
 
 def report_parts(

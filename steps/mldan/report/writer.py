@@ -22,7 +22,7 @@ class PartWriter:
 
     def stamp(self) -> None:
         evidence, part = self._evidence, self._part
-        own = [] if part.derived or part.rule == "report" else part.tables
+        own = [] if part.derived or part.rule in ("report", "page") else part.tables
         cells = [cell_accuracy(evidence, table, cell) for table in own for cell in table.cells]
         diverged = sum(bool(cell.seeds_diverged) for cell in cells)
         filled = sum(bool(cell.n) and not cell.seeds_diverged for cell in cells)

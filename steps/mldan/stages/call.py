@@ -20,8 +20,9 @@ from mldan.plan.runs import Evaluation, Run
 from mldan.plan.settings import method_names
 from mldan.plan.strict import Strict, unknown
 from mldan.plan.study import Study
+from mldan.plan.tables import WITH_THE_PAPERS_PAGE
 from mldan.records.results import Results
-from mldan.report.parts import WITH_A_PAGE, Part, derived_parts, own_part, report_parts
+from mldan.report.parts import Part, derived_parts, own_part, page_parts, report_parts
 
 Item = TypeVar("Item", Run, Evaluation)
 Job = TypeVar("Job")
@@ -49,7 +50,8 @@ class Call:
         self.tables = self.plan.tables_of(request.targets)
         self.runs = runs_of(self.tables, wanted=True)
         self.evaluations = evaluations_of(self.tables, wanted=True)
-        self.has_page = bool(WITH_A_PAGE.intersection(request.targets))
+        self.has_page = bool(WITH_THE_PAPERS_PAGE.intersection(request.targets))
+        self.pages = page_parts(self.plan, request.targets)
 
     @classmethod
     def typed(cls, plan: Plan, targets: Collection[str], forced: Collection[str]) -> "Call":
@@ -167,6 +169,9 @@ def named(jobs: Mapping[str, Job], name: str) -> Job:
 def _targets_behind(plan: Plan, target: str) -> list[str]:
     if target in plan.targets or "/" not in target:
         return [target] if target in plan.targets else []
+    for name, (*_, page) in page_parts(plan, plan.targets).items():
+        if Path(target).name in page.files and Path(target).parent.name == plan.study.preset:
+            return [name]
     tables = list(plan.tables.values())
     for part in *(own_part(plan.study, t) for t in tables), *derived_parts(plan.study, tables):
         if target.endswith(tuple(part.files)):

@@ -1,4 +1,4 @@
-"""Stage `evaluate`: noise tests, distances and embeddings, from a finished run's kept weights."""
+"""Stage `evaluate`: noise tests, distances, t-SNE and confusions, from a run's kept weights."""
 
 import time
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from torch import nn
 from mldan.console import progress
 from mldan.datasets import arrays
 from mldan.errors import UserError
+from mldan.evaluate.confusion import confusion_matrix
 from mldan.evaluate.distance import distance_test
 from mldan.evaluate.embedding import embedding
 from mldan.evaluate.noise import noise_test
@@ -58,13 +59,16 @@ def _examine(loader: Loader, evaluation: Evaluation) -> None:
     began, study, run = time.monotonic(), loader.study, evaluation.run
     network, compute = trained_network(loader, run), loader.compute(run)
     inputs, labels = loader.inputs(run, "test"), loader.labels(run, "test")
+    classes = arrays.classes(study, run.dataset)
     result: Any
-    if confusion := Results(study).confusion(evaluation):
-        classes = arrays.classes(study, run.dataset)
+    if evaluation.kind == "confusion":
+        result = confusion_matrix(network, inputs, labels, classes, compute)
+    elif confusion := Results(study).confusion(evaluation):
         result = distance_test(network, inputs, labels, classes, confusion, compute)
     else:
         domains = (loader.inputs(run, "source"), inputs)
-        result = embedding(network, domains, (loader.labels(run, "source"), labels), compute)
+        both = loader.labels(run, "source"), labels
+        result = embedding(network, domains, both, classes, compute, len(run.sources) > 1)
     _record(loader, evaluation, result, time.monotonic() - began)
 
 

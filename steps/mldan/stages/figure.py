@@ -24,8 +24,8 @@ def write_figure(evidence: Evidence, part: Part) -> None:
     drawn = draw(panels, chart.per_row, protocol_of(evidence.plan).short)
     for name, content in zip(part.files, drawn, strict=True):
         folder.write(name, content)
-    if chart.entries:
-        folder.write(chart.numbers_file, cells_csv(chart.entries))
+    if chart.csv or chart.entries:
+        folder.write(chart.numbers_file, chart.csv or cells_csv(chart.entries))
     else:
         (folder.root / chart.numbers_file).unlink(missing_ok=True)
     folder.stamp()

@@ -13,6 +13,7 @@ from mldan.plan.settings import method_names, name_clashes
 from mldan.plan.study import Study
 from mldan.records.estimates import duration, seconds_to_train
 from mldan.records.results import Results
+from mldan.report.analysis.protocol import protocol_of, setup
 from mldan.report.analysis.summary import summary_csv
 from mldan.report.parts import own_part
 from mldan.stages.call import Call
@@ -33,7 +34,9 @@ def opening(call: Call, gpu: bool) -> str:
         fate += f" ({duration(seconds_to_train(study, pending, gpu), gpu)})"
     names = " with ".join(target.removeprefix("table:") for target in call.request.targets)
     lines = [
-        f"Preset {study.preset}: {call.plan.preset.description}.",
+        f"Preset {study.preset}. {setup(call.runs)}"
+        if call.runs and call.pages and not call.has_page
+        else f"Preset {study.preset}: {protocol_of(call.plan).description}.",
         f"{names} needs {len(call.runs)} runs: {len(call.runs) - len(pending)} reused from "
         f"{results.root}, {len(pending)} {fate}.",
     ]
@@ -57,14 +60,17 @@ def close(call: Call) -> str:
     plan, study, results = call.plan, call.study, Results(call.study)
     write_if_changed(results.root / "summary.csv", summary_csv(plan))
     tables, folder = call.tables, study.report_dir / study.preset
-    page = [part.stamp() for part in call.parts if part.rule == "report"]
+    pages = [part for part in call.parts if part.rule == "report"]
+    pages += [parts[-1] for parts in call.pages.values()]
     stamps = [own_part(study, table).stamp() for table in tables]
     filled, missing, diverged = map(sum, zip(*(stamp.cells for stamp in stamps), strict=True))
     lines = [
         f"\nTables, as LaTeX and CSV: {folder / 'tables'}",
         f"Cells: {filled} filled, {missing} missing, {diverged} diverged.",
-        *(f"Read first: {folder / 'index.html'}" for _ in page),
-        *distinct(hint for stamp in stamps + page for hint in stamp.hints),
+        *(f"Read first: {folder / page.files[0]}" for page in pages),
+        *distinct(
+            hint for stamp in stamps + [page.stamp() for page in pages] for hint in stamp.hints
+        ),
     ]
     lines += method_warnings(call.runs)
     if plan.preset.stand_ins:

@@ -1,5 +1,7 @@
 """Stage `table`: one table as LaTeX and CSV, from whatever records there are."""
 
+from dataclasses import replace
+
 from mldan.plan.tables import Table
 from mldan.report import latex
 from mldan.report.analysis.aggregate import Evidence
@@ -13,7 +15,8 @@ from mldan.report.writer import PartWriter
 
 
 def sheet_of(evidence: Evidence, table: Table) -> Sheet:
-    return (distance_sheet if table.spec.kind == "distance" else accuracy_sheet)(evidence, table)
+    sheet = (distance_sheet if table.spec.kind == "distance" else accuracy_sheet)(evidence, table)
+    return replace(sheet, standing=protocol_of(evidence.plan).of([table]))
 
 
 def write_table(evidence: Evidence, part: Part) -> None:

@@ -1,8 +1,10 @@
 """From records to a cell: per seed the mean over tasks, then the mean and spread over seeds."""
 
+import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from itertools import groupby
 
 import pandas as pd
 
@@ -13,6 +15,7 @@ from mldan.plan.runs import Evaluation, Run
 from mldan.plan.tables import Cell
 from mldan.records.results import Results, Stored
 from mldan.records.schema import EvaluationRecord, Provenance, RunRecord
+from mldan.report.analysis.selection import merit
 
 NOT_RUN = "not run yet"
 OTHER_CODE = "made by other code, which accept_code=true would reuse"
@@ -86,7 +89,21 @@ class Evidence:
             return run.fault
         return OTHER_CODE if self.results.made_by_other_code(run) else NOT_RUN
 
+    def chosen(self, cell: Cell) -> Cell:
+        """A choosing row's cell with one run for each task and seed. No choice is made while a
+        candidate is missing: that one stands for them."""
+        if not (choice := cell.row.choice):
+            return cell
+
+        def rank(run: Run) -> float:
+            record = self.record(run)
+            return merit(choice, cell.column.selection, record) if record else math.inf
+
+        rivals = groupby(cell.runs, lambda run: (run.dataset, run.task, run.seed))
+        return replace(cell, runs=tuple(max(runs, key=rank) for _, runs in rivals))
+
     def aggregate(self, cell: Cell, measure: Measure) -> Measured:
+        cell = self.chosen(cell)
         self._refuse_unlike_runs(cell.runs)
         work = list(zip(cell.runs, cell.evaluations or [None] * len(cell.runs), strict=True))
         diverged = {run.seed for run in cell.runs if (r := self.record(run)) and r.divergence}

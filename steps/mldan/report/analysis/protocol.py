@@ -1,13 +1,15 @@
 """What made a report's numbers, and so what they may be called."""
 
-import json
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from mldan.console import distinct
+from mldan.console import counted, distinct
 from mldan.plan import catalogue
 from mldan.plan.planner import Plan, runs_of
 from mldan.plan.pretrained import is_pinned
+from mldan.plan.runs import Run
+from mldan.plan.sweeps import assignment
 from mldan.plan.tables import Column, Row, Table
 from mldan.report.analysis.selection import RULES
 
@@ -36,9 +38,19 @@ class Protocol:
 
     @property
     def long(self) -> str:
-        changed = f" Changed: {', '.join(self.changes)}." if self.changes else ""
-        meaning = _MEANING[self.standing]
-        return f"Preset {self.preset}: {self.description}.{changed}{self._warning} {meaning}"
+        return f"Preset {self.preset}: {self.description}.{self._changed} {_MEANING[self.standing]}"
+
+    def of(self, tables: Sequence[Table]) -> str:
+        """Only a table with published figures is, or is not, a reproduction."""
+        if self.standing == DEMO:
+            bears = any(run.dataset == "demo" for run in runs_of(tables))
+        else:
+            bears = any(table.spec.published for table in tables)
+        return f"Preset {self.preset}.{self._changed}" + f" {_MEANING[self.standing]}" * bears
+
+    @property
+    def _changed(self) -> str:
+        return (f" Changed: {', '.join(self.changes)}." if self.changes else "") + self._warning
 
     @property
     def _warning(self) -> str:
@@ -57,7 +69,10 @@ def protocol_of(plan: Plan) -> Protocol:
     else:
         standing = REPRODUCTION if study.preset == "paper" and not changes else OTHER
     oracle = RULES[study.selection].uses_target_labels
-    return Protocol(study.preset, standing, plan.preset.description, changes, oracle)
+    # The preset's own words would name a network that was not trained.
+    renamed = study.set.keys() & {"backbone", "frozen"}
+    description = "its recipe, on another network" if renamed else plan.preset.description
+    return Protocol(study.preset, standing, description, changes, oracle)
 
 
 def other_weights(plan: Plan) -> list[str]:
@@ -65,9 +80,20 @@ def other_weights(plan: Plan) -> list[str]:
     return [name for name in sorted(plan.study.weights) if not is_pinned(plan.study, name)]
 
 
-def assignment(key: str, value: Any) -> str:
-    """As `--set` reads it."""
-    return f"{key}={value if isinstance(value, str) else json.dumps(value, default=str)}"
+def setup(runs: Sequence[Run]) -> str:
+    """The networks and the length of training that these runs really have."""
+
+    def network(run: Run) -> str:
+        name = re.sub(r"^resnet(\d+)$", r"ResNet-\1", run.settings.backbone)
+        return f"{name}, {run.mode.replace('from-', 'from ')}, at {run.settings.crop} px"
+
+    fewest, *others = sorted({run.settings.steps for run in runs})
+    steps = f"{fewest:,} to {others[-1]:,} steps" if others else counted(fewest, "step")
+    parts = [*distinct(map(network, runs)), steps]
+    parts += ["several sources are pooled"] * any(run.sources[1:] for run in runs)
+    kinds = distinct(run.settings.target_classes for run in runs)
+    parts += [f"target classes: {' or '.join(kinds)}"] * (kinds != ["all"])
+    return f"Backbone: {'; '.join(parts)}."
 
 
 def title(plan: Plan, table: Table) -> str:
@@ -93,7 +119,10 @@ def benchmark_title(plan: Plan, name: str) -> str:
 
 
 def caption(plan: Plan, table: Table) -> str:
-    return _naming_stand_ins(plan, table, table.spec.caption)
+    on = ", ".join(distinct(_info(plan, group.dataset).title for group in table.spec.columns))
+    usual = {"embedding": "t-SNE of the features", "confusion": "Confusion matrices"}
+    text = table.spec.caption or f"{usual.get(table.spec.kind, 'Accuracy (%)')} on {on}."
+    return _naming_stand_ins(plan, table, text)
 
 
 def _naming_stand_ins(plan: Plan, table: Table, text: str) -> str:

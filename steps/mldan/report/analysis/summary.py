@@ -8,8 +8,9 @@ from typing import Any
 from mldan.csv_files import csv_text
 from mldan.plan.planner import Plan, runs_of
 from mldan.plan.runs import Run
+from mldan.plan.sweeps import assignment
 from mldan.records.results import Results
-from mldan.report.analysis.protocol import assignment, other_weights, protocol_of
+from mldan.report.analysis.protocol import other_weights, protocol_of
 
 SUMMARY_FIELDS = (
     *("dataset", "task", "method", "seed", "accuracy", "variant", "tables", "metric"),

@@ -1,19 +1,21 @@
 """Everything that the page and the PDF say, gathered once for both."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from mldan.plan.planner import Plan, evaluations_of, runs_of
+from mldan.plan.sweeps import assignment
 from mldan.plan.tables import Table
 from mldan.plan.yaml_files import read_yaml
 from mldan.report.analysis import verdicts
 from mldan.report.analysis.aggregate import Evidence, environment
 from mldan.report.analysis.claims import Claim
 from mldan.report.analysis.findings import Finding
-from mldan.report.analysis.protocol import DEMO, OTHER, REPRODUCTION, Protocol, assignment
+from mldan.report.analysis.protocol import DEMO, OTHER, REPRODUCTION, Protocol
 from mldan.report.figures.chart import Chart
 from mldan.report.tables.sheet import Sheet
 
@@ -41,18 +43,24 @@ class Spent:
 
 @dataclass(frozen=True)
 class Document:
+    title: str
+    # What made its numbers.
+    preamble: str
+    # The names of its PDF and its bibliography.
+    files: tuple[str, str]
     protocol: Protocol
     findings: list[Finding]
     sheets: list[Sheet]
     charts: list[Chart]
-    readings: list[Reading]
-    errata: list[str]
     compute: list[Spent]
+    # Only the papers' page has these.
+    readings: Sequence[Reading] = ()
+    errata: Sequence[str] = ()
     rule: str = verdicts.RULE
 
     @property
     def heading(self) -> str:
-        return _HEADINGS[self.protocol.standing]
+        return _HEADINGS[self.protocol.standing] if self.readings else "Do the claims hold?"
 
     @property
     def tally(self) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""index.html: one file that holds its own style, script, figures and run details."""
+"""A page: one file that holds its own style, script, figures and run details."""
 
 import base64
 from typing import Any
@@ -21,7 +21,7 @@ def render_page(document: Document, evidence: Evidence, folder: PartWriter) -> s
     return page_template("mldan.report", "page.html.j2").render(
         document=document,
         embedded=embedded,
-        has_pdf=(folder.root / "report.pdf").exists(),
+        has_pdf=(folder.root / document.files[0]).exists(),
         run_number={run: number for number, run in enumerate(runs)},
         details={
             "runs": [_details(evidence, run) for run in runs],

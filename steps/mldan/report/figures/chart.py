@@ -15,6 +15,7 @@ class Series:
     spread: list[float] | None = None
     colour: int = 0
     dashed: bool = False
+    marked: bool = True
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Plot:
 class Scatter:
     title: str
     points: list[tuple[float, float]]
-    classes: list[int]
+    classes: list[str]
     is_target: list[bool]
 
 
@@ -44,12 +45,19 @@ class Affinity:
 
 
 @dataclass(frozen=True)
+class Confusions:
+    title: str
+    classes: list[str]
+    counts: list[list[int]]
+
+
+@dataclass(frozen=True)
 class Missing:
     title: str
     reason: str
 
 
-Panel = Plot | Scatter | Affinity | Missing
+Panel = Plot | Scatter | Affinity | Confusions | Missing
 
 
 @dataclass(frozen=True)
@@ -61,6 +69,7 @@ class Chart:
     per_row: int = 3
     # The numbers for a CSV beside the figure.
     entries: list[Entry] = field(default_factory=list)
+    csv: str | None = None  # In their place.
 
     @property
     def files(self) -> tuple[str, str]:

@@ -1,11 +1,13 @@
 """Figures that the report draws from a table's runs: sweeps, noise, training and margins."""
 
 from dataclasses import replace
+from itertools import groupby
 
 from mldan.console import distinct
-from mldan.plan.tables import Cell, Table
+from mldan.plan.sweeps import assignment
+from mldan.plan.tables import Cell, SweptRow, Table
 from mldan.report.analysis import measures, protocol
-from mldan.report.analysis.aggregate import Evidence, Measure, Sample
+from mldan.report.analysis.aggregate import Evidence, Measure, Measured, Sample
 from mldan.report.analysis.published import published
 from mldan.report.figures.chart import Chart, Missing, Panel, Plot, Series
 from mldan.report.figures.primary import (
@@ -21,9 +23,54 @@ from mldan.report.tables.accuracy import cells_of
 
 
 def derived_chart(evidence: Evidence, plot: str, tables: list[Table]) -> Chart:
-    if plot == "sweep":
+    if plot == "sweeps":
         return _sweeps(evidence, tables)
-    return {"noise": _noise, "training": _training, "margins": _margins}[plot](evidence, tables[0])
+    makers = {"noise": _noise, "training": _training, "margins": _margins, "sweep": _sweep}
+    return makers[plot](evidence, tables[0])
+
+
+def _sweep(evidence: Evidence, table: Table) -> Chart:
+    """A panel for each row that has lists. Without any, the table's rows are the values."""
+    name, column = f"{table.name}_sweep", table.columns[-1]
+    if not table.has_sweep:
+        return replace(_sweeps(evidence, [table]), name=name, title="The sweep")
+    swept = [(c.row.spec, c) for c in cells_in(table, column) if isinstance(c.row.spec, SweptRow)]
+    accuracy = f"Accuracy (%), {protocol.column_name(evidence.plan, table, column)}"
+    panels = [
+        _values(
+            row.label, accuracy, [(s, measures.cell_accuracy(evidence, table, c)) for s, c in of]
+        )
+        for row, of in groupby(swept, lambda pair: pair[0].of)
+    ]
+    caption = (
+        f"The last column of {protocol.title(evidence.plan, table)}, for each value. A dashed line "
+        f"is what a rule reaches by choosing the value for each task and seed. {SPREAD}"
+    )
+    caption = " ".join([caption, *shortfalls(evidence, table, column)])
+    return Chart(name, "The sweep", caption, panels, per_row=2)
+
+
+def _values(title: str, y_label: str, rows: list[tuple[SweptRow, Measured]]) -> Panel:
+    """Along the first swept setting, with a line for each combination of the others."""
+    first, *others = rows[0][0].values
+    places: dict[str, int] = {}
+    points: dict[str, list[tuple[float, Measured]]] = {}
+    for row, found in rows:
+        if row.choice:
+            points[f"chosen by {row.choice}"] = [(-0.5, found), (len(places) - 0.5, found)]
+        else:
+            value = assignment(first, row.values[first]).partition("=")[2]
+            label = " ".join(assignment(key, row.values[key]) for key in others) or "each value"
+            points.setdefault(label, []).append((places.setdefault(value, len(places)), found))
+    lines = [series(label, points[label], colour) for colour, label in enumerate(points)]
+    lines = [
+        replace(line, spread=None, dashed=True, marked=False)
+        if line.label.startswith("chosen by ")
+        else line
+        for line in lines
+    ]
+    plot = Plot("lines", title, first, y_label, lines, list(places))
+    return or_missing(plot, (found for _, found in rows))
 
 
 def _sweeps(evidence: Evidence, tables: list[Table]) -> Chart:
@@ -81,7 +128,7 @@ def _training(evidence: Evidence, table: Table) -> Chart:
         ),
     )
     curves, entries = learning_curves(evidence, table, column)
-    last = cells_in(table, column)[-1]
+    last = [cell for cell in cells_in(table, column) if not cell.row.choice][-1]
     name = protocol.row_name(table, last.row)
     caption = (
         f"Target accuracy while the rows of {protocol.title(evidence.plan, table)} train, and "

@@ -4,8 +4,11 @@ import io
 import math
 import textwrap
 import warnings
+from itertools import cycle
+from typing import Any
 
 import matplotlib.style
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
@@ -15,7 +18,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from mldan.report.figures.chart import Affinity, Missing, Panel, Plot, Scatter
+from mldan.report.figures.chart import Affinity, Confusions, Missing, Panel, Plot, Scatter
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, and three more.
 COLOURS = (
@@ -32,11 +35,15 @@ STYLE = {
     "legend.fontsize": 8,
     "text.parse_math": False,  # A dollar sign in a class name is a dollar sign.
 }
+TIGHT: dict[str, Any] = {"columnspacing": 1, "handlelength": 1.6, "handletextpad": 0.4}
 WIDTH = 8.0
 # Margins in inches. Fixed ones draw in half the time that a layout engine takes.
 LEFT, RIGHT, TOP, AXES_HEIGHT, X_LABEL, LEGEND_LINE = 0.62, 0.12, 0.3, 2.1, 0.5, 0.17
 CHARACTER = 0.062
 LEGEND_NAME = 44  # characters
+CLASS_COLOURS = [c for n in ("tab10", "tab20b", "Dark2") for c in matplotlib.color_sequences[n]]
+# A confusion matrix with more classes has no room for every number, and then for its names.
+MOST_NUMBERED, MOST_NAMED = 12, 70
 
 
 def draw(panels: list[Panel], per_row: int, stamp: str) -> tuple[bytes, bytes]:
@@ -55,17 +62,29 @@ def draw(panels: list[Panel], per_row: int, stamp: str) -> tuple[bytes, bytes]:
 def _figure(panels: list[Panel], per_row: int) -> Figure:
     if all(isinstance(panel, Missing) for panel in panels):
         axes_height = 0.7
+    elif per_row == 1 and any(isinstance(panel, Confusions) for panel in panels):
+        axes_height = 0.7 * WIDTH
     else:
         axes_height = AXES_HEIGHT + (0.5 if per_row < 3 else 0)
     ticks = max(_tick_room(panel) for panel in panels)
     legend_lines = max(_legend_shape(panel, per_row)[0] for panel in panels)
     below = X_LABEL + ticks + LEGEND_LINE * legend_lines + 0.1
     row_height, column_width = TOP + axes_height + below, WIDTH / per_row
-    height = row_height * math.ceil(len(panels) / per_row) + 0.1
+    classes = sorted({name for p in panels if isinstance(p, Scatter) for name in p.classes})
+    colours = dict(zip(classes, cycle(CLASS_COLOURS)))
+    # Once colours repeat, a legend would mislead.
+    named = {_shortened(c): colours[c] for c in classes if len(classes) <= len(CLASS_COLOURS)}
+    class_lines, class_columns = _packed(list(named), WIDTH)
+    height = row_height * math.ceil(len(panels) / per_row) + 0.1 + LEGEND_LINE * class_lines
     figure = Figure((WIDTH, height))
+    if named:
+        patches = [Patch(color=colour) for colour in named.values()]
+        where: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 0.08 / height)}
+        figure.legend(patches, list(named), ncols=class_columns, **where, **TIGHT)
     for index, panel in enumerate(panels):
         row, column = divmod(index, per_row)
         left = LEFT if isinstance(panel, Plot) else 0.3
+        left += 0.15 + ticks if isinstance(panel, Confusions) else 0
         bottom = height - row * row_height - TOP - axes_height
         axes = figure.add_axes(
             (
@@ -77,21 +96,21 @@ def _figure(panels: list[Panel], per_row: int) -> Figure:
         )
         # A title with its own y is not placed by measuring everything else first.
         axes.set_title(panel.title, y=1)
-        if keys := _draw_panel(axes, panel):
+        if keys := _draw_panel(axes, panel, colours):
             axes.legend(
                 list(keys.values()),
                 list(keys),
                 loc="upper center",
                 bbox_to_anchor=(0.47, -(X_LABEL - 0.1 + ticks) / axes_height),
                 ncols=_legend_shape(panel, per_row)[1],
-                columnspacing=1,
-                handlelength=1.6,
-                handletextpad=0.4,
+                **TIGHT,
             )
     return figure
 
 
 def _tick_room(panel: Panel) -> float:
+    if isinstance(panel, Confusions) and len(panel.classes) <= MOST_NAMED:
+        return CHARACTER * max(len(_shortened(name)) for name in panel.classes)
     if not (isinstance(panel, Plot) and panel.categories):
         return 0
     longest = max(len(_shortened(name)) for name in panel.categories)
@@ -106,10 +125,14 @@ def _tick_angle(plot: Plot) -> int:
 def _legend_shape(panel: Panel, per_row: int) -> tuple[int, int]:
     """Lines and columns, so that it is no wider than its panel."""
     if not isinstance(panel, Plot):
-        return int(not isinstance(panel, Missing)), 3
+        return int(isinstance(panel, Scatter | Affinity)), 3
     names = [_shortened(series.label, LEGEND_NAME) for series in panel.series if series.label]
+    return _packed(names, WIDTH / per_row)
+
+
+def _packed(names: list[str], width: float) -> tuple[int, int]:
     widest = 0.3 + CHARACTER * max(map(len, names), default=0)
-    columns = max(1, int(WIDTH / per_row / widest))
+    columns = max(1, int(width / widest))
     return math.ceil(len(names) / columns), columns
 
 
@@ -117,13 +140,15 @@ def _shortened(name: str, length: int = 24) -> str:
     return name if len(name) <= length else f"{name[: length - 1]}…"
 
 
-def _draw_panel(axes: Axes, panel: Panel) -> dict[str, Artist]:
+def _draw_panel(axes: Axes, panel: Panel, colours: dict[str, Any]) -> dict[str, Artist]:
     """Gives the legend's keys by name."""
     match panel:
         case Plot():
             return _plot(axes, panel)
         case Scatter():
-            return _scatter(axes, panel)
+            return _scatter(axes, panel, colours)
+        case Confusions():
+            return _confusions(axes, panel)
         case Affinity():
             return _affinity(axes, panel)
         case Missing():
@@ -158,7 +183,7 @@ def _plot(axes: Axes, plot: Plot) -> dict[str, Artist]:
             color=colour,
             linestyle="none" if plot.kind == "points" else "--" if series.dashed else "-",
             linewidth=1.2,
-            marker=MARKERS[series.colour % len(MARKERS)],
+            marker=MARKERS[series.colour % len(MARKERS)] if series.marked else "",
             markersize=4 if plot.kind == "points" else 3,
             markerfacecolor="white" if series.dashed else colour,
         )[0]
@@ -177,21 +202,38 @@ def _plot(axes: Axes, plot: Plot) -> dict[str, Artist]:
     return {name: key for name, key in keys.items() if name}
 
 
-def _scatter(axes: Axes, scatter: Scatter) -> dict[str, Artist]:
-    palette = [*matplotlib.color_sequences["tab10"], *matplotlib.color_sequences["tab20b"]]
-    palette += matplotlib.color_sequences["Dark2"]
+def _scatter(axes: Axes, scatter: Scatter, palette: dict[str, Any]) -> dict[str, Artist]:
     rows = list(zip(scatter.points, scatter.classes, scatter.is_target, strict=True))
     keys: dict[str, Artist] = {}
     for name, marker, alpha in ("source", "o", 0.3), ("target", "x", 1.0):
         chosen = [(*point, label) for point, label, target in rows if target == (name == "target")]
         x, y, labels = zip(*chosen, strict=True)
-        colours = [palette[label % len(palette)] for label in labels]
+        colours = [palette[label] for label in labels]
         width = 0.6 if name == "target" else 0
         axes.scatter(x, y, s=9, c=colours, marker=marker, alpha=alpha, linewidths=width)
         keys[name] = Line2D([], [], color="black", marker=marker, alpha=alpha, ms=4, ls="none")
     axes.set(xticks=[], yticks=[], xlabel="one colour for each true class")
     axes.spines[:].set(visible=True, color="#bbbbbb")
     return keys
+
+
+def _confusions(axes: Axes, matrix: Confusions) -> dict[str, Artist]:
+    counts, names = np.array(matrix.counts), list(map(_shortened, matrix.classes))
+    shares = 100 * counts / counts.sum(1, keepdims=True).clip(1)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=100, aspect="auto", interpolation="none")
+    shown, size = names if len(names) <= MOST_NAMED else [], min(7.5, 380 / len(names))
+    axes.set_xticks(range(len(shown)), shown, rotation=90, size=size)
+    axes.set_yticks(range(len(shown)), shown, size=size)
+    # Of many classes, only the larger confusions get their number.
+    least = 0.5 if len(names) <= MOST_NUMBERED else 10
+    for true, given in np.argwhere(shares > least) if shown else ():
+        colour = "white" if (share := shares[true, given]) > 60 else "black"
+        axes.text(
+            given, true, f"{share:.0f}", ha="center", va="center", size=size - 1, color=colour
+        )
+    axes.set(xlabel="predicted", ylabel="true")
+    axes.spines[:].set(visible=True, color="#bbbbbb")
+    return {}
 
 
 def _affinity(axes: Axes, affinity: Affinity) -> dict[str, Artist]:

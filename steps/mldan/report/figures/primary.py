@@ -1,24 +1,39 @@
-"""The figures that are tables of their own in `config/tables/`: by class, t-SNE and curves."""
+"""The figures that are tables of their own in `config/tables/`: by class, t-SNE and so on."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from mldan.console import distinct
+from mldan.csv_files import csv_text
+from mldan.plan.planner import runs_of
 from mldan.plan.tables import Cell, Column, Table
 from mldan.report.analysis import measures, protocol
 from mldan.report.analysis.aggregate import Evidence, Measure, Measured, Sample
-from mldan.report.figures.chart import Affinity, Chart, Missing, Panel, Plot, Scatter, Series
+from mldan.report.figures.chart import (
+    Affinity,
+    Chart,
+    Confusions,
+    Missing,
+    Panel,
+    Plot,
+    Scatter,
+    Series,
+)
 from mldan.report.tables.sheet import Entry
 
 SPREAD = "Error bars are one standard deviation over seeds."
 
 
 def table_chart(evidence: Evidence, table: Table) -> Chart:
-    make = {"per-class": _per_class, "embedding": _embedding, "curves": _curves}[table.spec.kind]
+    makers = {"per-class": _per_class, "embedding": _embedding, "confusion": _confusion}
+    make = makers.get(table.spec.kind, _curves)
     plan = evidence.plan
     chart = Chart(table.name, protocol.title(plan, table), protocol.caption(plan, table), [])
     chart = make(evidence, table, chart)
-    return replace(chart, caption=" ".join([chart.caption, *shortfalls(evidence, table)]))
+    notes = [protocol.setup(runs_of([table])), *shortfalls(evidence, table)]
+    return replace(chart, caption=" ".join([chart.caption, *notes]))
 
 
 def series(label: str, points: Iterable[tuple[float, Measured]], colour: int) -> Series:
@@ -87,7 +102,7 @@ def _per_class(evidence: Evidence, table: Table, chart: Chart) -> Chart:
 
 
 def learning_curves(evidence: Evidence, table: Table, column: Column) -> tuple[Panel, list[Entry]]:
-    cells, lines, entries = cells_in(table, column), [], []
+    cells, lines, entries = [c for c in cells_in(table, column) if not c.row.choice], [], []
     for colour, cell in enumerate(cells):
         points = [(step, evidence.aggregate(cell, _at(step))) for step in steps_of(evidence, cell)]
         lines.append(series(protocol.row_name(table, cell.row), points, colour))
@@ -122,7 +137,7 @@ def _curves(evidence: Evidence, table: Table, chart: Chart) -> Chart:
 
 
 def _embedding(evidence: Evidence, table: Table, chart: Chart) -> Chart:
-    """For each column, a t-SNE of every row and then the last row's affinities."""
+    """For each column, a t-SNE of each row's first run; then ILA-DA's affinities, if it is last."""
     for column in table.columns:
         task = protocol.column_name(evidence.plan, table, column)
         for cell in cells_in(table, column):
@@ -131,11 +146,44 @@ def _embedding(evidence: Evidence, table: Table, chart: Chart) -> Chart:
             evaluated = [s.evaluation.embedding for s in found.samples if s.evaluation]
             affinities = f"Affinities of {name}"
             if evaluated and (first := evaluated[0]):
-                scatter = Scatter(f"{name}, {task}", first.points, first.labels, first.is_target)
-                chart.panels.append(scatter)
+                names = first.classes or list(found.samples[0].record.class_accuracy)
+                classes = [names[label] for label in first.labels]
+                chart.panels.append(
+                    Scatter(f"{name}, {task}", first.points, classes, first.is_target)
+                )
                 last: Panel = Affinity(affinities, first.affinity)
             else:
                 chart.panels.append(Missing(f"{name}, {task}", _reason([found])))
                 last = Missing(affinities, _reason([found]))
-        chart.panels.append(last)
-    return chart
+        if table.rows[-1].spec.method.startswith("ila-da"):
+            chart.panels.append(last)
+    return replace(chart, per_row=2 if len(chart.panels) in (2, 4) else 3)
+
+
+def _confusion(evidence: Evidence, table: Table, chart: Chart) -> Chart:
+    """Summed over each cell's tasks and seeds."""
+    rows: list[dict[str, object]] = []
+    for column in table.columns:
+        task = protocol.column_name(evidence.plan, table, column)
+        for cell in cells_in(table, column):
+            found = measures.cell_accuracy(evidence, table, cell)
+            title = f"{protocol.row_name(table, cell.row)}, {task}"
+            made = [m for s in found.samples if s.evaluation and (m := s.evaluation.confusion)]
+            if not made or any(each.classes != made[0].classes for each in made):
+                reason = "its tasks have different classes" if made else _reason([found])
+                chart.panels.append(Missing(title, reason))
+                continue
+            classes, counts = made[0].classes, np.sum([each.counts for each in made], axis=0)
+            chart.panels.append(Confusions(title, classes, counts.tolist()))
+            rows += [
+                {"row": cell.row.label, "column": column.label, "images": int(counts[true, given])}
+                | {"true": classes[true], "predicted": classes[given]}
+                for true, given in np.argwhere(counts)
+            ]
+    many = any(isinstance(panel, Confusions) and len(panel.classes) > 16 for panel in chart.panels)
+    return replace(
+        chart,
+        caption=f"{chart.caption} Each row is in percent of its true class, over all seeds.",
+        per_row=1 if many else 2,
+        csv=csv_text(("row", "column", "true", "predicted", "images"), rows),
+    )

@@ -1,11 +1,17 @@
 """Tables of accuracy, on clean images or under noise."""
 
+from collections import Counter
+from itertools import cycle
+
 from mldan.console import counted, distinct
-from mldan.plan.tables import Cell, Row, Table
+from mldan.plan.planner import runs_of
+from mldan.plan.runs import Run
+from mldan.plan.tables import Cell, Row, RowSpec, SweptRow, Table
 from mldan.report.analysis import measures, protocol
 from mldan.report.analysis.aggregate import Evidence
 from mldan.report.analysis.published import published
 from mldan.report.analysis.selection import RULES
+from mldan.report.latex import escape
 from mldan.report.tables.sheet import Entry, Line, Sheet, embolden_best
 
 _SCALING = {
@@ -25,6 +31,7 @@ def accuracy_sheet(evidence: Evidence, table: Table) -> Sheet:
     columns = [protocol.column_name(plan, table, column) for column in table.columns]
     caption = protocol.caption(plan, table)
     remarks = [f"{protocol.metrics(plan, table).capitalize()} at {_steps(table)}.", spread(lines)]
+    remarks += [*_choices(evidence, table), protocol.setup(runs_of([table]))]
     if noisy:
         caption += f" {_noise_conditions(evidence, lines)}"
         remarks += _random_noise_control(evidence, table)
@@ -74,14 +81,45 @@ def _line(evidence: Evidence, table: Table, row: Row) -> Line:
             measures.cell_accuracy(evidence, table, cell),
             cell.runs,
             published=published(plan, table, row.label, cell.column.label),
-            oracle=level is None and RULES[cell.column.selection].uses_target_labels,
+            oracle=_chosen_with_labels(cell),
         )
         for cell in cells_of(table, row)
     ]
     name = protocol.row_name(table, row)
     if level is None:
-        return Line(name, entries, row.spec.latex)
+        return Line(name, entries, _latex(row.spec))
     return Line(f"{name}, In = {level:g}", entries, starts_group=level == plan.noise.levels[0])
+
+
+def _chosen_with_labels(cell: Cell) -> str | None:
+    if cell.row.noise_level is None and RULES[cell.column.selection].uses_target_labels:
+        return "step"
+    return "value" if cell.row.choice == "oracle" else None
+
+
+def _latex(row: RowSpec) -> str | None:
+    if isinstance(row, SweptRow) and row.of.latex:
+        return row.of.latex + escape(row.label.removeprefix(row.of.label))
+    return row.latex
+
+
+def _choices(evidence: Evidence, table: Table) -> list[str]:
+    """How often each choosing row took each value."""
+    remarks = []
+    for row in table.rows:
+        if not (isinstance(spec := row.spec, SweptRow) and spec.choice):
+            continue
+        taken: dict[tuple[Run, str], str] = {}
+        for cell in cells_of(table, row):
+            # Each task and seed has its candidates' runs in their order.
+            value = dict(zip(cell.runs, cycle(spec.candidates)))
+            for sample in measures.cell_accuracy(evidence, table, cell).samples:
+                label = value[sample.run].label.removeprefix(f"{spec.of.label}, ")
+                taken[sample.run, cell.column.selection] = label
+        counts = Counter(taken.values()).most_common()
+        if took := ", ".join(f"{label} ({count})" for label, count in counts):
+            remarks.append(f"{row.label}: {took}.")
+    return ["A sweep's value is chosen for each task and seed.", *remarks] if remarks else []
 
 
 def _steps(table: Table) -> str:

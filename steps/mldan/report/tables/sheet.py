@@ -38,7 +38,8 @@ class Entry:
     published: float | None = None
     picture: Picture | None = None
     bold: bool = False
-    oracle: bool = False
+    # What was chosen with target labels, if anything: the step, or a sweep's value.
+    oracle: str | None = None
 
     @property
     def mean(self) -> str | None:
@@ -60,7 +61,7 @@ class Entry:
 
     @property
     def notes(self) -> list[str]:
-        oracle = ["oracle: the step is chosen with target labels"] if self.oracle else []
+        oracle = [f"oracle: the {self.oracle} is chosen with target labels"] if self.oracle else []
         return [*oracle, *self.measured.notes]
 
     def _rounded(self, value: float | None) -> str | None:
@@ -88,6 +89,8 @@ class Sheet:
     columns: list[str]
     lines: list[Line]
     remarks: list[str] = field(default_factory=list)
+    # The preset, and what the numbers may be called.
+    standing: str = ""
 
     @property
     def entries(self) -> list[Entry]:
