@@ -19,7 +19,7 @@ def is_step_line(line: str) -> bool:
     return bool(re.search(r", step \d+/\d+: ", line))
 
 
-def progress(label: str, total: int, unit: str, done: int = 0) -> tqdm:
+def progress(label: str, total: int, unit: str, done: int = 0, in_logs: bool = True) -> tqdm:
     """A bar with the time left. Short work shows none; a log file gets an update twice a minute."""
     interval = 0.5 if sys.stderr.isatty() else 30.0
     return tqdm(
@@ -31,6 +31,7 @@ def progress(label: str, total: int, unit: str, done: int = 0) -> tqdm:
         mininterval=interval,
         maxinterval=4 * interval,
         delay=2 * interval,
+        disable=not (in_logs or sys.stderr.isatty()),
         leave=False,
         dynamic_ncols=True,
     )

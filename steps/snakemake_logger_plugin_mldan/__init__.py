@@ -72,14 +72,15 @@ class LogHandler(LogHandlerBase):
         return important and bool(message) and not any(echo in message for echo in ECHOES)
 
     def _relay(self, log: Path) -> str:
-        """Say the log's new lines. Gives the bar that it ends with."""
+        """Say the log's new lines. Gives the bar or the step that it ends with."""
         with self._turn:
             lines, bar = read_log(log)
             for line in lines[len(self._said.get(log, [])) :]:
                 if not is_step_line(line):  # Hundreds of runs would bury the news.
                     say(line)
             self._said[log] = lines
-        return bar.partition("|")[0]
+        step = "".join(filter(is_step_line, lines[-1:])).partition(": ")[0]
+        return bar.partition("|")[0] or step
 
     def _follow(self, work_left: Callable[[], int]) -> None:
         live, last_line, total = sys.stderr.isatty(), time.monotonic(), work_left()

@@ -31,9 +31,9 @@ TABLE = {
 
 @pytest.fixture
 def mine(study, own_config):
-    def made(**changes):
+    def made(seeds=(0,), **changes):
         (own_config / "tables/own.yaml").write_text(yaml.safe_dump(TABLE | changes))
-        return study(seeds=[0])
+        return study(seeds=seeds)
 
     return made
 
@@ -84,6 +84,18 @@ def test_nothing_is_chosen_until_every_value_has_run_and_never_a_diverged_one(mi
     assert built(made)["MCC, chosen by bnm", "avg"]["note"].startswith("missing: not run yet")
     made.train("own", accuracy=accuracy, changes=changes, only=lambda r: r.settings.lr == 0.1)
     assert float(built(made)["MCC, chosen by bnm", "avg"]["mean"]) == 66
+
+
+def test_each_seed_has_its_own_choice(mine):
+    made = mine(seeds=(0, 1))
+    made.train("own", accuracy=lambda run: 90 if run.settings.lr == RATES[run.seed] else 50)
+    assert float(built(made)["MCC, chosen by oracle", "avg"]["mean"]) == 90
+
+
+def test_tasks_that_were_scored_at_other_steps_still_give_a_curve(mine):
+    built(made := mine().train("own", changes=lambda run: scores(run) if run.task != "P-A" else {}))
+    drawn = [key for key, cell in made.cells("own_training", "figures").items() if cell["mean"]]
+    assert len(drawn) == 4 * 4
 
 
 def test_the_page_is_about_its_own_runs(mine):

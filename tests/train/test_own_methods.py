@@ -94,7 +94,7 @@ PEEKING = """\
     def build_heads(self, feed):
         frames = __import__("inspect").stack()
         for local in (f.frame.f_locals for f in frames if f.function == "_trained"):
-            self.network.head.bias.data += local["loader"].labels(local["run"], "test")[:3].sum()
+            self.network.head.bias.data += local["loader"].labels(local["run"], "test") @ range(18)
 """
 WIDE = """\
     @classmethod

@@ -39,7 +39,7 @@ def test_a_method_reaches_its_page_and_an_edit_reruns_it_alone(mine):
     assert "Read first: report/paper/mine.html" in console and ", step " not in console
     assert filled() == {"dann", "min-ent"}
     logs = b"".join(mine.files("logs/paper/train/*.log").values()).decode()
-    assert re.search(r"min-ent seed 0, step 6/6: classification [\d.]+, entropy .* bnm ", logs)
+    assert re.search(r"min-ent seed 0, step 6/6: loss classification [\d.]+, entropy .* bnm ", logs)
 
     [accuracy] = [
         c for c in read_csv(Path("report/paper/tables/mine.csv")) if c["row"] == "min-ent"

@@ -33,11 +33,13 @@ class Watcher:
 
     def __call__(self, step: int, losses: Mapping[str, Any], seen: Mapping[str, Any]) -> None:
         groups = {"loss": losses, "score": {name: seen.get(name) for name in SCORES}}
-        found = {(g, k): v for g in groups for k, v in groups[g].items() if v is not None}
-        values = ", ".join(f"{name} {value:.4g}" for (_, name), value in found.items())
-        say(step_line(str(self._run), step, self._run.settings.steps, values))
-        for names, value in found.items():
-            self._write("/".join(names), value, step)
+        news = []
+        for group, values in groups.items():
+            if known := {name: value for name, value in values.items() if value is not None}:
+                news.append(f"{group} " + ", ".join(f"{k} {v:.4g}" for k, v in known.items()))
+            for name, value in known.items():
+                self._write(f"{group}/{name}", value, step)
+        say(step_line(str(self._run), step, self._run.settings.steps, "; ".join(news)))
 
     def scored(self, history: Sequence[ScoredStep]) -> None:
         """Target labels are read only once training is over, so this curve comes last."""

@@ -53,7 +53,8 @@ class Runner:
         trainer, notes, last_step = self.trainer, self.notes, self.trainer.settings.steps
         stretch, warm, told = 1, False, trainer.done
         saved = last = time.monotonic()
-        with deferred_stop() as stop, progress(self.label, last_step, "step", trainer.done) as bar:
+        bar = progress(self.label, last_step, "step", trainer.done, in_logs=watch is None)
+        with deferred_stop() as stop, bar:
             for point in scored_steps or [last_step]:
                 while trainer.done < point:
                     steps, began = min(stretch, point - trainer.done), time.monotonic()

@@ -103,8 +103,9 @@ class Evidence:
         return replace(cell, runs=tuple(max(runs, key=rank) for _, runs in rivals))
 
     def aggregate(self, cell: Cell, measure: Measure) -> Measured:
+        if not cell.row.choice:  # Seeds may choose different values, whose own cells are checked.
+            self._refuse_unlike_runs(cell.runs)
         cell = self.chosen(cell)
-        self._refuse_unlike_runs(cell.runs)
         work = list(zip(cell.runs, cell.evaluations or [None] * len(cell.runs), strict=True))
         diverged = {run.seed for run in cell.runs if (r := self.record(run)) and r.divergence}
         work = sorted((w for w in work if w[0].seed not in diverged), key=lambda w: w[0].seed)

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from mldan.console import distinct
 from mldan.plan.sweeps import assignment
-from mldan.plan.tables import Cell, SweptRow, Table
+from mldan.plan.tables import Cell, Column, SweptRow, Table
 from mldan.report.analysis import measures, protocol
 from mldan.report.analysis.aggregate import Evidence, Measure, Measured, Sample
 from mldan.report.analysis.published import published
@@ -119,14 +119,16 @@ def _noise(evidence: Evidence, table: Table) -> Chart:
 
 
 def _training(evidence: Evidence, table: Table) -> Chart:
-    """On the column that most rows have, which is the average once all are run."""
-    column = max(
-        reversed(table.columns),
-        key=lambda column: sum(
-            bool(measures.cell_accuracy(evidence, table, cell).n)
-            for cell in cells_in(table, column)
-        ),
-    )
+    """On the column that most rows have, which is the average once all are run. A large target
+    is scored less often, and then the average has no curve."""
+
+    def fullness(column: Column) -> tuple[int, bool]:
+        cells = cells_in(table, column)
+        filled = sum(bool(measures.cell_accuracy(evidence, table, cell).n) for cell in cells)
+        records = filter(None, map(evidence.record, cells[0].runs))
+        return filled, len({len(record.history) for record in records if record.history}) < 2
+
+    column = max(reversed(table.columns), key=fullness)
     curves, entries = learning_curves(evidence, table, column)
     last = [cell for cell in cells_in(table, column) if not cell.row.choice][-1]
     name = protocol.row_name(table, last.row)

@@ -183,7 +183,7 @@ def _confusion(evidence: Evidence, table: Table, chart: Chart) -> Chart:
     many = any(isinstance(panel, Confusions) and len(panel.classes) > 16 for panel in chart.panels)
     return replace(
         chart,
-        caption=f"{chart.caption} Each row is in percent of its true class, over all seeds.",
+        caption=f"{chart.caption} Each row is in percent of its true class.",
         per_row=1 if many else 2,
         csv=csv_text(("row", "column", "true", "predicted", "images"), rows),
     )
