@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from mldan.methods.losses import squared_distances
 from mldan.methods.ml_dan_settings import Settings
@@ -70,7 +71,8 @@ class Bank(nn.Module):
         negative. Taking the worst would return the same outlier at every step.
         """
         members, real = feed.class_members(pairs, settings.mining_pool)
-        usable, embeddings = real & self.seen[members], self.embeddings[members]
+        # Indexing would copy value by value, where this copies whole rows.
+        usable, embeddings = real & self.seen[members], F.embedding(members, self.embeddings)
         distances = measured(squared_distances(embeddings[:, :1], embeddings), settings.distance)
         itself = torch.eye(members.shape[2], dtype=torch.bool, device=members.device)
         to_own = distances[:, 0].masked_fill(~usable[:, :1] | itself, -torch.inf)
