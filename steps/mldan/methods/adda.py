@@ -6,11 +6,12 @@ from collections.abc import Iterator
 import torch
 
 from mldan.methods.adda_settings import Settings
+from mldan.methods.adversarial import adversary
 from mldan.methods.base import Method, Update
 from mldan.methods.losses import (
     domain_loss,
 )
-from mldan.models.layers import discriminator, reverse_gradient
+from mldan.models.layers import reverse_gradient
 from mldan.train.clock import Clock
 from mldan.train.compute import Compute
 from mldan.train.feed import Feed
@@ -19,7 +20,7 @@ from mldan.train.feed import Feed
 class ADDA(Method[Settings]):
     def build_heads(self, feed: Feed) -> None:
         self.source_network = copy.deepcopy(self.network).requires_grad_(False)
-        self.discriminator = discriminator(self.width, self.settings.hidden, norm=True)
+        self.discriminator = adversary(self.width, self.settings)
 
     def prepare(self, step: int, feed: Feed, compute: Compute) -> None:
         if step == self.source_steps(self.settings):

@@ -7,11 +7,19 @@ from torch import Tensor, nn
 from mldan.methods.base import Method, Passed
 from mldan.methods.dann_settings import Settings
 from mldan.methods.losses import conditioned, domain_loss
-from mldan.models.layers import discriminator, reverse_gradient
+from mldan.models.layers import discriminator, initialised, reverse_gradient
 from mldan.train.clock import Clock
 from mldan.train.feed import Feed
 
 S = TypeVar("S", bound=Settings)
+
+
+def adversary(inputs: int, settings: Settings) -> nn.Module:
+    layers = discriminator(inputs, settings.hidden, norm=settings.adversary == "batch-norm")
+    if settings.adversary == "normal-dropout":
+        for layer, std in zip(layers.children(), (0.01, 0.01, 0.3), strict=True):
+            initialised(layer, std)
+    return layers
 
 
 class Adversarial(Method[S]):
@@ -22,10 +30,7 @@ class Adversarial(Method[S]):
 
     def build_heads(self, feed: Feed) -> None:
         inputs = self.width * (feed.classes if self.is_conditioned else 1)
-        self.discriminator = self.build_discriminator(inputs)
-
-    def build_discriminator(self, inputs: int) -> nn.Module:
-        return discriminator(inputs, self.settings.hidden, norm=True)
+        self.discriminator = adversary(inputs, self.settings)
 
     def adversarial_terms(self, passed: Passed, clock: Clock) -> dict[str, Tensor]:
         seen = reverse_gradient(passed.features, clock.ramp())

@@ -11,4 +11,7 @@ from mldan.train.feed import Feed
 
 class DANN(Adversarial[Settings]):
     def step(self, feed: Feed, clock: Clock) -> Iterator[Update]:
-        yield Update(self.adversarial_terms(self.pass_both(feed), clock))
+        if clock.phase == 0:
+            yield self.source_update(feed)
+        else:
+            yield Update(self.adversarial_terms(self.pass_both(feed), clock))

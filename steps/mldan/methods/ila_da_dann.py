@@ -8,7 +8,7 @@ from mldan.methods.adversarial import Adversarial
 from mldan.methods.affinity import affinities, multi_sample_contrast, similarities
 from mldan.methods.base import Update
 from mldan.methods.ila_da_dann_settings import Settings
-from mldan.models.layers import dense, discriminator, initialised
+from mldan.models.layers import dense, initialised
 from mldan.models.network import Encoder, Network
 from mldan.train.clock import Clock
 from mldan.train.feed import Feed
@@ -22,9 +22,6 @@ class ILADANN(Adversarial[Settings]):
         neck = dense(encoder.width, settings.bottleneck, dropout=True)
         head = nn.Linear(settings.bottleneck or encoder.width, classes)
         return Network(encoder, initialised(neck, std=0.005, bias=0.1), initialised(head, std=0.01))
-
-    def build_discriminator(self, inputs: int) -> nn.Module:
-        return discriminator(inputs, self.settings.hidden, norm=False)
 
     @classmethod
     def per_class(cls, settings: Settings) -> int:

@@ -12,6 +12,7 @@ class Settings(dann_settings.Settings):
     lr: PositiveFloat = 0.03
     nesterov: bool = False
     weight_decay: NonNegativeFloat = 5e-4
+    adversary: dann_settings.Adversary = "dropout"
     source_share: Share = 0.14
     contrast_delay: Share = 0.055
     per_class: PositiveInt = 4  # m
