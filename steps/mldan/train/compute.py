@@ -13,7 +13,7 @@ Module = TypeVar("Module", bound=nn.Module)
 class Compute:
     device: torch.device
     bf16: bool
-    # Replay each step as a CUDA graph, and compile the encoder. Neither changes the method.
+    # Replay each step from a recording, and compile the encoder. Neither changes the method.
     graphs: bool = False
     compile: bool = False
 

@@ -32,7 +32,9 @@ def choose_compute(wanted: str, settings: TrainSettings) -> Compute:
     device = choose_device(wanted)
     bf16 = has_bf16(device) if settings.precision == "auto" else settings.precision == "bf16"
     on_gpu = device.type == "cuda"
-    return Compute(device, bf16, graphs=on_gpu, compile=on_gpu and gpu.repays_compiling(settings))
+    # A recording keeps all of a step's temporary memory, which only a small step can afford.
+    graphs = on_gpu or settings.frozen
+    return Compute(device, bf16, graphs, compile=on_gpu and gpu.repays_compiling(settings))
 
 
 def device_name(device: torch.device) -> str:

@@ -1,6 +1,8 @@
 """The one training loop. It owns precision, the optimiser, the schedule and the log of losses."""
 
+import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -8,12 +10,14 @@ from torch import Tensor
 
 from mldan.methods.base import Method
 from mldan.models.network import Encoder
+from mldan.plan.code import PACKAGE
 from mldan.plan.settings import TrainSettings
 from mldan.train.clock import Clock
 from mldan.train.compute import Compute
 from mldan.train.feed import Feed, Problem
 from mldan.train.gpu import Replay
 from mldan.train.optimiser import Optimiser
+from mldan.train.recording import Recording
 
 # What the log holds for a step that did not use a term. NaN would read as divergence.
 UNUSED = torch.finfo(torch.float32).min
@@ -46,7 +50,11 @@ class Trainer:
         self.log: dict[str, Tensor] = {}
         self.done = 0
         self._graphs = compute.graphs and problem.source.resident and problem.target.resident
-        self._replay = Replay()
+        on_gpu = compute.device.type == "cuda"
+        # On a CPU, only the methods that our tests have compared with their plain steps.
+        self._graphs &= on_gpu or Path(inspect.getfile(method)).is_relative_to(PACKAGE)
+        self._new_replay = Replay if on_gpu else Recording
+        self._replay = self._new_replay()
         if compute.compile:
             self.network.encoder.compile(dynamic=False)
 
@@ -59,7 +67,7 @@ class Trainer:
             if step == self.source_steps:
                 self.optimiser.forget_momentum()
             if (phase := self.method.phase(step)) != self.clock.phase:
-                self.clock.phase, self._replay = phase, Replay()
+                self.clock.phase, self._replay = phase, self._new_replay()
             self.method.prepare(step, self.feed, self.compute)
             if self._graphs:
                 self._replay(self._step)
