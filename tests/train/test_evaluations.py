@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -60,6 +61,17 @@ def test_the_direction_is_the_gradient_of_the_divergence():
     divergence = F.kl_div(probed.log_softmax(1), clean.softmax(1), reduction="sum")
     [expected] = torch.autograd.grad(divergence, probe)
     torch.testing.assert_close(F.normalize(ours), F.normalize(expected), atol=1e-5, rtol=0)
+
+
+def test_the_quick_gradient_keeps_the_outputs_and_the_direction():
+    torch.manual_seed(0)
+    trunk = toy.encoder().eval().requires_grad_(False)
+    images = torch.randn(4, 3, 16, 16, requires_grad=True)
+    quick = noise.with_quick_gradient(trunk, images, replace(toy.CPU, bf16=True))
+    exact = trunk(images)
+    assert torch.equal(quick, exact)
+    rough, true = (torch.autograd.grad(each.square().sum(), images)[0] for each in (quick, exact))
+    assert 0 < (rough - true).norm() / true.norm() < 0.01
 
 
 def test_adversarial_noise_hurts_more_than_random_noise_whoever_shares_the_test():

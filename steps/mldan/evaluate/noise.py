@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 
 import numpy as np
 import torch
@@ -36,6 +37,24 @@ def adversarial_direction(clean: Tensor, probed: Tensor, probe: Tensor) -> Tenso
     return torch.autograd.grad(probed, probe, at_logits, retain_graph=True)[0]
 
 
+def with_quick_gradient(trunk: nn.Module, inputs: Tensor, compute: Compute) -> Tensor:
+    """The trunk's fp32 output, whose gradient multiplies in the run's precision.
+
+    Each network takes that gradient. A whole pass in bf16 would open other ReLUs, and turn it.
+    """
+
+    def reroute(layer: nn.Module, given: tuple[Tensor, ...], exact: Tensor) -> Tensor:
+        with compute.autocast():
+            rough = layer.forward(*given)
+        return exact.detach() + (rough - rough.detach())
+
+    with ExitStack() as hooks:
+        for layer in trunk.modules():
+            if compute.bf16 and isinstance(layer, nn.Conv2d | nn.Linear):
+                hooks.enter_context(layer.register_forward_hook(reroute))
+        return trunk(inputs)
+
+
 def noise_test(
     trunk: nn.Module,
     networks: Sequence[Network],
@@ -64,7 +83,7 @@ def noise_test(
         probe = (settings.probe * unit_noise(start, "image")).requires_grad_()
         control = unit_noise(control, settings.scaling)
         # In fp32: the probe is smaller than bf16's rounding.
-        clean, probed = trunk(batch), trunk(batch + probe)
+        clean, probed = trunk(batch), with_quick_gradient(trunk, batch + probe, compute)
         controls = {level: through_trunk(batch + level * control) for level in settings.levels}
         for number, network in enumerate(networks):
             direction = adversarial_direction(network(clean), network(probed), probe)
