@@ -11,6 +11,7 @@ from torch import nn
 from mldan.cache import ImageCache
 from mldan.console import progress
 from mldan.errors import UserError
+from mldan.models.attention import PlainAttention
 from mldan.plan import code
 from mldan.train.compute import Compute
 from mldan.train.inputs import Images, View
@@ -29,7 +30,7 @@ def extract(
             # Rounding depends on a batch's shape. With every batch full, an image has the same
             # features whatever it is computed with.
             rows = np.stack(part + part[:1] * (-len(part) % batch))
-            with torch.no_grad(), compute.autocast():
+            with torch.no_grad(), compute.autocast(), PlainAttention():
                 batches = [trunk(each) for each in Images(rows, compute.device, view).batches()]
             features = torch.cat(batches)[: len(part)].half().cpu().numpy()
             if not np.isfinite(features).all():
