@@ -16,6 +16,7 @@ CPU = Compute(torch.device("cpu"), bf16=False)
 CLASSES = 3
 SMALL = {"steps": 12, "batch_size": 8, "resize": 20, "crop": 16, "ramp_steps": 2, "lr": 0.01}
 SMALL |= {"discrepancy_weight": 1}  # MCD's recipe scales it with the number of classes
+SMALL |= {"deviations": 1}  # In so small a batch, FixBi would find no image unsure
 SMALL |= {"bottleneck": 12, "hidden": 16, "head_width": 16, "per_class": 3, "backbone_lr_share": 1}
 
 

@@ -1,0 +1,20 @@
+"""AaD's recipe for Office-31."""
+
+from typing import Literal
+
+from pydantic import NonNegativeFloat, PositiveInt
+
+from mldan.plan.settings import Share, TrainSettings
+
+
+class Settings(TrainSettings):
+    augment: Literal["resized-crop", "crop", "flip", "none"] = "crop"
+    lr_decay: NonNegativeFloat = 0.0
+    weight_decay: NonNegativeFloat = 5e-4
+    source_share: Share = 0.5
+    smoothing: Share = 0.1
+    neighbours: PositiveInt = 3
+    # The authors weigh both by 1, at a tenth of this rate, and disperse a batch twice as large.
+    attraction_weight: NonNegativeFloat = 0.1
+    dispersion_weight: NonNegativeFloat = 0.2
+    dispersion_decay: NonNegativeFloat = 1.0  # beta
