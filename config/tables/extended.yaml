@@ -27,3 +27,13 @@ rows:
   - {label: MDD, method: mdd}
   - {label: SHOT, method: shot}
   - {label: Consensus, method: consensus}
+  - {label: Deep CORAL, method: coral}
+  - {label: CDAN+E, method: cdan-e}
+  - {label: BSP, method: bsp}
+  - {label: AFN, method: afn}
+  - {label: DSAN, method: dsan}
+  - {label: BNM, method: bnm}
+  - {label: ATDOC, method: atdoc}
+  - {label: FixBi, method: fixbi}
+  - {label: MLA-DA, method: mla-da}
+  - {label: AaD, method: aad}

@@ -16,9 +16,11 @@ from mldan.train.feed import Feed
 from mldan.train.predict import predict
 
 
-def agreement(predictions: Tensor, others: Tensor) -> Tensor:
-    """The mean inner product of each row with the sum of some other rows' predictions."""
-    return (predictions * others).sum(1).mean()
+def crowding(predictions: Tensor) -> Tensor:
+    """The mean inner product of two rows, in units of what chance gives for equal classes."""
+    rows, classes = predictions.shape
+    products = predictions.sum(0).square().sum() - predictions.square().sum()
+    return products * classes / (rows * (rows - 1))
 
 
 class AaD(Method[Settings]):
@@ -43,13 +45,12 @@ class AaD(Method[Settings]):
         indices, features = feed.target_indices(), self.network.features(feed.target_batch())
         predictions = self.network.head(features).float().softmax(1)
         self.memory.remember(indices, features, predictions)
-        near = agreement(predictions, self.memory.votes(indices, features, settings.neighbours))
-        rest = agreement(predictions, predictions.sum(0) - predictions)
+        votes = self.memory.votes(indices, features, settings.neighbours)
         progress = (clock.step[0] - start) / (settings.steps - start)
         fading = (1 + 10 * progress) ** -settings.dispersion_decay
         yield Update(
             {
-                "attraction": -settings.attraction_weight * near,
-                "dispersion": settings.dispersion_weight * fading * rest,
+                "attraction": -settings.attraction_weight * (predictions * votes).sum(1).mean(),
+                "dispersion": settings.dispersion_weight * fading * crowding(predictions),
             }
         )

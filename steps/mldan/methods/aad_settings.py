@@ -14,7 +14,7 @@ class Settings(TrainSettings):
     source_share: Share = 0.5
     smoothing: Share = 0.1
     neighbours: PositiveInt = 3
-    # The authors weigh both by 1, at a tenth of this rate, and disperse a batch twice as large.
+    # The authors' weights of 1, at a tenth of this rate, for batches of 64 from 31 classes.
     attraction_weight: NonNegativeFloat = 0.1
     dispersion_weight: NonNegativeFloat = 0.2
     dispersion_decay: NonNegativeFloat = 1.0  # beta

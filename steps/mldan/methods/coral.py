@@ -22,7 +22,6 @@ def covariance_gap(rows: Tensor) -> Tensor:
 
 class CORAL(Method[Settings]):
     def step(self, feed: Feed, clock: Clock) -> Iterator[Update]:
-        settings, passed = self.settings, self.pass_both(feed)
-        gap = covariance_gap(passed.logits if settings.aligned == "logits" else passed.features)
-        weight = settings.covariance_weight * clock.ramp()
+        passed, weight = self.pass_both(feed), self.settings.covariance_weight * clock.ramp()
+        gap = covariance_gap(passed.features)
         yield Update(passed.classification() | {"covariance": weight * gap})

@@ -13,4 +13,3 @@ class Settings(TrainSettings):
     bottleneck: NonNegativeInt = 0
     batch_norm: Literal["joint", "separate"] = "separate"
     covariance_weight: NonNegativeFloat = 1.0
-    aligned: Literal["logits", "features"] = "logits"
