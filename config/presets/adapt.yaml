@@ -8,4 +8,5 @@ overrides:
   # Logistic regression on the features themselves.
   - method: [source-only, consensus]
     set: {adapter: 0, probe: true, lr: 0.02, lr_decay: 0.01, weight_decay: 0.04}
-  - {method: [dan, ml-dan], set: {batch_norm: separate}}
+  - {method: [dan, ml-dan, coral], set: {batch_norm: separate}}
+  - {method: bsp, set: {spectral_weight: 0.002}}   # as in `frozen`

@@ -26,3 +26,4 @@ overrides:
       discrepancy_weight: 1
       mining_pool: 64
       precision: fp32
+  - {method: fixbi, set: {baseline: cdan, source_share: 0.7}}   # as in `frozen`

@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 
 import toy
 from mldan.evaluate.scoring import observe, predict_with_target_batch_norm
@@ -18,6 +19,8 @@ TERM_WEIGHTS = [
     for key in method_settings(method).model_fields
     if key.endswith("_weight") and key != "gap_weight"
 ]
+WAITING = {"_local_scalar_dense", "nonzero", "masked_select", "bincount", "_unique2"}
+WAITING |= {"_linalg_svd", "_linalg_eigh", "_linalg_check_errors"}
 
 
 @every_method
@@ -88,6 +91,28 @@ def test_the_source_is_learnt(method):
     made.advance(100)
     losses = made.log["classification"]
     assert losses[85:100].mean() < 0.8 * losses[:3].mean()
+
+
+class Operations(TorchDispatchMode):
+    def __init__(self):
+        super().__init__()
+        self.names = set()
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        self.names.add(operation.overloadpacket.__name__)
+        return operation(*args, **kwargs or {})
+
+
+@every_method
+def test_no_step_uses_an_operation_that_makes_a_gpu_wait(method):
+    made, used = toy.trainer(method), Operations()
+    for step in (1, 7, 11):  # One in each phase.
+        made.advance(step)
+        with used:
+            for update in made.method.step(made.feed, made.clock):
+                sum(update.terms.values()).backward(inputs=update.parameters)
+    assert "convolution_backward" in used.names
+    assert not used.names & WAITING
 
 
 def test_source_only_never_sees_the_target():
