@@ -154,7 +154,9 @@ def test_aad_attracts_to_neighbours_and_ever_less_disperses_the_batch():
         near += sum(own[row] @ memory.predictions[other] for other in nearest).item()
         rest += sum(own[row] @ own[other] for other in range(8) if other != row).item()
     assert terms["attraction"].item() == approx(-near / 8, rel=1e-4)
-    assert terms["dispersion"].item() == approx(rest / (8 * 7) * toy.CLASSES / (1 + 10 / 2), rel=1e-4)
+    assert terms["dispersion"].item() == approx(
+        rest / (8 * 7) * toy.CLASSES / (1 + 10 / 2), rel=1e-4
+    )
 
 
 def test_cdan_e_weighs_a_sure_row_by_two_and_an_even_one_by_less():
