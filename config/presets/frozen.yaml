@@ -10,6 +10,8 @@ overrides:
   - {dataset: visda, method: mcd, set: {discrepancy_weight: 1}}
   # ADDA's recipe has a tenth of this learning rate. Nothing anchors its classes, so keep its pace.
   - {method: adda, set: {reversal: 0.2}}
+  # Its recipe is made for the features themselves, as in `adapt`.
+  - {method: consensus, set: {adapter: 0, lr: 0.02, lr_decay: 0.01, weight_decay: 0.04}}
   # Chosen by target accuracy on Office-31. The gains are over the recipe, on A-W and D-A.
   - {method: bnm, set: {nuclear_weight: 0.5}}         # 1 point; 0.3 does as well
   - {method: bsp, set: {spectral_weight: 0.002}}      # 4 points; the recipe's is too weak here

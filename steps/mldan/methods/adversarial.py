@@ -32,9 +32,12 @@ class Adversarial(Method[S]):
         inputs = self.width * (feed.classes if self.is_conditioned else 1)
         self.discriminator = adversary(inputs, self.settings)
 
+    def domain_term(self, domain_logits: Tensor, class_logits: Tensor) -> Tensor:
+        return domain_loss(domain_logits)
+
     def adversarial_terms(self, passed: Passed, clock: Clock) -> dict[str, Tensor]:
         seen = reverse_gradient(passed.features, clock.ramp())
         seen = conditioned(seen, passed.logits) if self.is_conditioned else seen
         # One call for both domains: its batch norm would otherwise hide the shift.
-        domain = domain_loss(self.discriminator(seen))
+        domain = self.domain_term(self.discriminator(seen), passed.logits)
         return passed.classification() | {"domain": self.settings.domain_weight * domain}

@@ -55,3 +55,8 @@ def squared_distances(a: Tensor, b: Tensor) -> Tensor:
     """Between every row of (..., N, D) and every row of (..., M, D)."""
     lengths = a.square().sum(-1)[..., :, None] + b.square().sum(-1)[..., None, :]
     return (lengths - 2 * a @ b.mT).clamp(min=0)
+
+
+def sureness(logits: Tensor) -> Tensor:
+    """A weight for each row, without gradient: from 1 for a guess to 2 for a certainty."""
+    return 1 + torch.exp(-entropy(logits.detach()))

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-import torch
 from torch import Tensor
 
 from mldan.methods.base import Method, Update
 from mldan.methods.losses import (
-    entropy,
     in_fp32,
+    sureness,
 )
 from mldan.methods.mcc_settings import Settings
 from mldan.train.clock import Clock
@@ -19,7 +18,7 @@ from mldan.train.feed import Feed
 def class_confusion(logits: Tensor) -> Tensor:
     """The off-diagonal mass of the row-normalised confusion matrix, with sure rows weighted up."""
     predictions = logits.softmax(1)
-    weights = 1 + torch.exp(-entropy(logits.detach()))
+    weights = sureness(logits)
     confusion = (predictions * weights[:, None]).T @ predictions
     return 1 - (confusion.diagonal() / confusion.sum(1).clamp(min=1e-12)).mean()
 

@@ -1,4 +1,4 @@
-"""The memory of the target that ATDOC and AaD share."""
+"""Remembering each image's latest features."""
 
 import torch
 from torch import Tensor, nn
@@ -18,8 +18,7 @@ class Memory(nn.Module):
 
     @torch.no_grad()
     def remember(self, indices: Tensor, features: Tensor, predictions: Tensor) -> None:
-        # Of an image that is in a batch twice, one copy is written, so a GPU has no race.
-        first = (indices[:, None] == indices).byte().argmax(1)
+        first = first_copies(indices)
         self.directions.index_copy_(0, indices, F.normalize(features.float())[first])
         self.predictions.index_copy_(0, indices, predictions[first])
 
@@ -36,3 +35,8 @@ class Memory(nn.Module):
         similarity.scatter_(1, indices[:, None], -torch.inf)
         count = max(1, min(neighbours, len(self.directions) - 1))
         return self.predictions[similarity.topk(count).indices].sum(1)
+
+
+def first_copies(indices: Tensor) -> Tensor:
+    """Where each image first stands in the batch. Writing that copy each time leaves no race."""
+    return (indices[:, None] == indices).byte().argmax(1)

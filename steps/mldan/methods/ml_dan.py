@@ -22,18 +22,12 @@ from mldan.methods.triplets import (
     critical_pairs,
     mined_triplet_loss,
 )
-from mldan.models.layers import dense, discriminator, initialised, reverse_gradient
+from mldan.models.layers import discriminator, initialised, reverse_gradient, two_layers
 from mldan.models.network import Encoder, Network
 from mldan.train.clock import Clock
 from mldan.train.feed import Feed
 
 TRACED_PAIRS = 5
-
-
-def two_layers(inputs: int, width: int, outputs: int, *, dropout: bool = False) -> nn.Sequential:
-    return nn.Sequential(
-        dense(inputs, width, norm=True, dropout=dropout), nn.Linear(width, outputs)
-    )
 
 
 def binary_loss(logits: Tensor, labels: Tensor) -> Tensor:

@@ -6,10 +6,9 @@ from torch import Tensor, nn
 
 from mldan.methods.base import Method, Update
 from mldan.methods.losses import classification, domain_loss, entropy
-from mldan.methods.ml_dan import two_layers
 from mldan.methods.mla_da_settings import Settings
 from mldan.methods.triplets import batch_triplet_loss
-from mldan.models.layers import discriminator, reverse_gradient
+from mldan.models.layers import discriminator, reverse_gradient, two_layers
 from mldan.models.network import Encoder, Network
 from mldan.train.clock import Clock
 from mldan.train.feed import Feed

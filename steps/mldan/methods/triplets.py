@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from mldan.methods.losses import squared_distances
+from mldan.methods.memory import first_copies
 from mldan.methods.ml_dan_settings import Settings
 from mldan.train.feed import Feed
 
@@ -57,9 +58,7 @@ class Bank(nn.Module):
         self.register_buffer("seen", torch.zeros(images, dtype=torch.bool))
 
     def remember(self, indices: Tensor, embeddings: Tensor) -> None:
-        # An image may be in a batch twice. Writing its first copy both times leaves no race.
-        first = (indices[:, None] == indices).byte().argmax(1)
-        self.embeddings.index_copy_(0, indices, embeddings.detach().float()[first])
+        self.embeddings.index_copy_(0, indices, embeddings.detach().float()[first_copies(indices)])
         self.seen.index_fill_(0, indices, True)
 
     def mine(

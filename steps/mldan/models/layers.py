@@ -40,6 +40,12 @@ def dense(
     return nn.Sequential(*layers)
 
 
+def two_layers(inputs: int, width: int, outputs: int, *, dropout: bool = False) -> nn.Sequential:
+    return nn.Sequential(
+        dense(inputs, width, norm=True, dropout=dropout), nn.Linear(width, outputs)
+    )
+
+
 def discriminator(inputs: int, hidden: int, *, norm: bool) -> nn.Module:
     """Two hidden layers, with batch norm or else with dropout, and one logit."""
     return nn.Sequential(
