@@ -19,6 +19,7 @@ import numpy as np
 from PIL import Image
 
 CLASSES, SOURCE_IMAGES, SIZE = 30, 1500, 32
+SMALL = ("--backbone", "resnet18.tv_in1k", "--size", str(SIZE))
 
 
 def measure(label: str, source: Path, target: Path, scratch: Path, *options: str) -> None:
@@ -62,8 +63,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             root = Path(scratch)
             source, target = draw(root / "s", SOURCE_IMAGES, 1), draw(root / "t", count, 0.6)
-            small = ("--backbone", "resnet18.tv_in1k", "--size", str(SIZE))
-            measure(f"{count:,} target images", source, target, root, *small)
+            measure(f"{count:,} target images", source, target, root, *SMALL)
 
 
 if __name__ == "__main__":

@@ -129,10 +129,10 @@ def matrix_rate() -> float:
     return 2 * size**3 / min(sample(lambda _: matrix @ matrix, 1) for _ in range(8))
 
 
-def write_jpegs(folder: Path) -> None:
+def write_jpegs(folder: Path, domains: str = "AW") -> None:
     study = load_study()
-    ensure(study, "office31", ["A", "W"])
-    for domain in "AW":
+    ensure(study, "office31", list(domains))
+    for domain in domains:
         split = manifest.read(study, "office31")[domain].splits["train"]
         with open_pack(study, "office31", split) as pack:
             for index, label in enumerate(pack.labels):
