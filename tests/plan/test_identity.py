@@ -68,7 +68,7 @@ def test_an_edit_that_decides_no_number_keeps_every_record(copy, committed, file
 
 
 def test_the_source_as_the_target_keeps_source_only_at_most(copy, committed):
-    edit(copy.package / "train/loader.py", 'run, target, "train"', 'run, source, "train"')
+    edit(copy.package / "train/loader.py", 'inputs(run, "target")', 'inputs(run, "source")')
     assert counting(copy).total() == 0
     assert "The numbers changed" in copy.run("mldan", "verify", fails=True)
     assert {method for method, _, _ in counting(copy)} <= {"source-only"}
@@ -122,4 +122,5 @@ def test_all_code_that_computes_is_in_a_digest():
         if not file.stem.endswith("_settings")
     }
     apart = {"mldan.train.resume", "mldan.models.tensor_files", "mldan.models.check", code.GPU_ONLY}
+    apart.add("mldan.train.lookup")
     assert modules - reached.keys() == apart

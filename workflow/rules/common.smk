@@ -16,7 +16,6 @@ from typing import NamedTuple
 from snakemake.exceptions import WorkflowError
 
 from mldan.cards import cards, refuse_unusable_cards
-from mldan.cli import logs
 from mldan.console import say
 from mldan.datasets.manifest import decoded_path
 from mldan.datasets.prepare import verify_stored
@@ -26,15 +25,17 @@ from mldan.machine import collect_garbage_rarely, cpu_count
 from mldan.models.weights import weights_path
 from mldan.plan.code import short_hash
 from mldan.plan.planner import Plan, evaluations_of, runs_of
-from mldan.plan.study import config_dir, load_study
+from mldan.plan.study import LOGS as LOG_FOLDER, config_dir, load_study
+from mldan.plan.tables import WITH_THE_PAPERS_PAGE
 from mldan.records.estimates import refuse_slow_cpu
 from mldan.records.restore import restorable
 from mldan.records.results import Results
 from mldan.report.ownership import claim, refuse_others_files
-from mldan.report.parts import WITH_A_PAGE, own_part
+from mldan.report.parts import own_part
 from mldan.stages.call import COMPUTING_RULES, Call, Request, check_path, domains_of, named
 from mldan.stages.dataset import stored_split
 from mldan.stages.summary import DEMO_NOTE, close, opening
+from mldan.stages.weights import pin_backbone
 
 collect_garbage_rarely()
 
@@ -44,7 +45,7 @@ handed_down = os.getenv("MLDAN_REQUEST")
 with plain_errors():
     request = Request.model_validate_json(handed_down) if handed_down else None
     study = request.study if request else load_study(config)
-    plan = Plan(study)
+    plan = Plan(study, None if request else pin_backbone)
     TARGETS = list(plan.targets)
 
 
@@ -86,7 +87,7 @@ def declared(folder):
 CACHE = declared(study.cache_dir)
 RECORDS = declared(study.results_dir / study.preset) / "outputs"
 REPORT = declared(study.report_dir / study.preset)
-LOGS = logs.FOLDER / study.preset
+LOGS = LOG_FOLDER / study.preset
 
 
 def stage(arguments):
@@ -221,7 +222,7 @@ def decode_inputs(wildcards):
 
 def check_inputs(wildcards):
     run = named(call().checking, wildcards.job)
-    source = decoded(run.dataset, run.domains[0], run.settings.resize)
+    source = decoded(run.dataset, run.sources[0], run.settings.resize)
     return inputs(checked(wildcards.job), [source, fetched(run.settings.backbone)])
 
 
@@ -255,16 +256,23 @@ def part_inputs(rule):
     return of_part
 
 
+def gathering(parts):
+    *shown, page = map(rendered, parts)
+    return inputs(Output(page.path, all(each.done for each in (*shown, page))), shown)
+
+
 def report_inputs(wildcards):
-    *parts, page = call().parts
-    done = all(rendered(part).done for part in call().parts)
-    return inputs(Output(rendered(page).path, done), map(rendered, parts))
+    return gathering(call().parts)
+
+
+def page_inputs(wildcards):
+    return gathering(named(call().pages, wildcards.target))
 
 
 def parts_of(target):
     def files(wildcards):
-        if target in WITH_A_PAGE:
-            return [rendered(part).path for part in call().parts]
+        if target in WITH_THE_PAPERS_PAGE or target in call().pages:
+            return [rendered(part).path for part in call().pages.get(target, call().parts)]
         return [REPORT / own_part(study, table).files[0] for table in plan.targets[target]]
 
     return files
@@ -324,5 +332,6 @@ def write_what_is_finished():
     from mldan.stages.report import write_outdated
 
     if call().tables:
-        write_outdated(plan, call().parts)
+        for parts in (call().parts, *call().pages.values()):
+            write_outdated(plan, parts)
     finish()

@@ -15,8 +15,8 @@ from mldan.files import file_digest
 from mldan.images.check import Picture, decoded
 from mldan.models.backbones import build_backbone
 from mldan.models.network import Encoder
-from mldan.models.timm_models import timm_config
-from mldan.models.weights import FILE, download_weights, read_weights
+from mldan.models.timm_models import hub_file, timm_config
+from mldan.models.weights import download_weights, read_weights
 from mldan.plan.code import digest
 from mldan.plan.pretrained import PINS
 from mldan.plan.strict import Strict, parse
@@ -37,13 +37,15 @@ class Recipe(Strict):
     std: tuple[float, float, float]
     pretrained_sha256: str
     flips: bool = False
+    # A study's backbone sees only the centre of an image.
+    crop: int | None = Field(None, ge=16, le=1024)
 
     def build(self, files: Sequence[Path] = ()) -> Encoder:
         """With the pretrained weights in `files`, or ready for others."""
         names, digests = self.name.split("+"), self.pretrained_sha256.split("+")
         weights = [read_weights(*pair) for pair in zip(files, digests, strict=False)]
         parts = [
-            build_backbone(name, self.size, each) for name, each in zip_longest(names, weights)
+            build_backbone(name, self.view.crop, each) for name, each in zip_longest(names, weights)
         ]
         trunk = parts[0]
         if len(parts) > 1:
@@ -53,7 +55,7 @@ class Recipe(Strict):
 
     @property
     def view(self) -> View:
-        return View(self.size, self.mean, self.std)
+        return View(self.crop or self.size, self.mean, self.std)
 
     def features(
         self, trunk: Encoder, pictures: Sequence[Picture], compute: Compute
@@ -112,11 +114,6 @@ def find(given: str, size: int | None, weights: Path | None, flips: bool = False
 
 
 def _download(name: str) -> Path:
-    config, advice = timm_config(name), "Give a safetensors file of its weights with --weights."
-    if not config.hf_hub_id:
-        raise UserError(f"{name} has no weights on huggingface.co. {advice}")
-    # CLIP's own towers are kept under open_clip's name. OpenAI's entries in timm do not say so.
-    is_clip = (config.hf_hub_filename or "").startswith("open_clip") or config.tag == "openai"
-    return download_weights(
-        config.hf_hub_id, advice, "open_clip_model.safetensors" if is_clip else FILE
-    )
+    advice = "Give a safetensors file of its weights with --weights."
+    repository, file = hub_file(name, advice)
+    return download_weights(repository, advice, file)

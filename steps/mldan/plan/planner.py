@@ -1,20 +1,26 @@
 """From a study's settings and its tables to the runs that fill them."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property, partial
 from typing import Any
 
 from mldan.errors import UserError
-from mldan.plan import catalogue
+from mldan.plan import catalogue, sweeps
+from mldan.plan.own_methods import MethodError, mistake
 from mldan.plan.presets import load_preset
-from mldan.plan.pretrained import weights_digest
+from mldan.plan.pretrained import pin_of, weights_digest
 from mldan.plan.runs import Evaluation, Run
 from mldan.plan.settings import (
-    RESNETS,
+    BUILT_IN_BACKBONES,
+    DIGIT_NETWORKS,
     NoiseSettings,
     TrainSettings,
+    UnreadSettings,
+    blaming,
     method_names,
     method_settings,
+    own_file,
+    own_method_names,
 )
 from mldan.plan.strict import parse, unknown
 from mldan.plan.study import Study
@@ -24,21 +30,27 @@ from mldan.plan.tables import (
     ColumnSpec,
     Row,
     RowSpec,
+    SweptRow,
     Table,
     TableSpec,
     load_table_specs,
 )
+from mldan.plan.tasks import task_domains, task_name
+
+# A run's settings, the checksum of its pretrained weights, and its fault.
+Recipe = tuple[TrainSettings, str | None, str | None]
 
 
 class Plan:
-    def __init__(self, study: Study) -> None:
-        self.study = study
+    def __init__(self, study: Study, pin: Callable[[Study, str], None] | None = None) -> None:
+        """`pin` is told of each backbone that is new to the study. Only it needs timm."""
+        self.study, self._pin = study, pin and cache(partial(pin, study))
         self.preset = load_preset(study.preset)
         self.seeds = study.seeds or self.preset.seeds
         noise = {**self.preset.noise, **study.noise, "levels": study.noise_levels}
         self.noise = parse(NoiseSettings, noise, "Setting 'noise'")
         self._runs: dict[tuple[str, str, str], Run] = {}
-        self._recipes: dict[tuple[str, ...], tuple[TrainSettings, str | None]] = {}
+        self._recipes: dict[tuple[str, ...], Recipe] = {}
         self._check_names()
 
     def run(
@@ -46,25 +58,30 @@ class Plan:
     ) -> Run:
         """Later wins: the method's recipe, the preset, the study's `set`, then `changes`."""
         if (asked := (dataset, task, method, repr(changes))) not in self._recipes:
-            model = method_settings(method)
-            fields = model.model_fields
-            shared = self.preset.settings(dataset, task, method) | self.study.set
-            # Settings made for all runs apply to the methods that have them.
-            values = {k: v for k, v in shared.items() if k in fields}
-            settings = parse(model, {**values, **changes}, f"Settings of {method} on {dataset}")
-            self._recipes[asked] = settings, weights_digest(self.study, settings.backbone)
+            self._recipes[asked] = self._recipe(dataset, task, method, changes)
         run = Run(dataset, task, method, seed, *self._recipes[asked])
         return self._runs.setdefault((dataset, task, run.name), run)
 
     def stand_in(self, dataset: str, task: str) -> tuple[str, str]:
         """The (dataset, task) that this preset trains for a benchmark's task."""
-        domains = list(catalogue.dataset(self.study, dataset).domains)
-        tasks = [f"{s}-{t}" for s in domains for t in domains if s != t]
-        if task not in tasks:
-            raise UserError(f"{dataset} has no task '{task}'. Its tasks: {', '.join(tasks)}.")
-        if stand_ins := self.preset.stand_ins.get(dataset):
-            return "demo", "-".join(stand_ins[domain] for domain in task.split("-"))
-        return dataset, task
+        task, *others = catalogue.dataset(self.study, dataset).tasks_of([task])
+        if others:
+            raise UserError(f"one run has one task. Choose from: {', '.join([task, *others])}.")
+        if not self.has_stand_in(dataset):
+            return dataset, task
+        stand_ins = self.preset.stand_ins[dataset]
+        for domain in set(task_domains(task)) - stand_ins.keys():
+            raise UserError(
+                f"the {self.study.preset} preset has no stand-in for {dataset} {domain}. "
+                "Choose another preset, such as frozen."
+            )
+        *sources, target = (stand_ins[domain] for domain in task_domains(task))
+        return "demo", catalogue.dataset(self.study, "demo").tasks_of([task_name(sources, target)])[
+            0
+        ]
+
+    def has_stand_in(self, dataset: str) -> bool:
+        return dataset in self.preset.stand_ins and dataset not in self.study.benchmarks
 
     @cached_property
     def tables(self) -> dict[str, Table]:
@@ -95,13 +112,37 @@ class Plan:
             by_run.setdefault(evaluation.run, []).append(evaluation)
         return by_run
 
+    def _recipe(self, dataset: str, task: str, method: str, changes: Mapping[str, Any]) -> Recipe:
+        shared = self.preset.settings(dataset, task, method) | self.study.set
+
+        def read(model: type[TrainSettings]) -> TrainSettings:
+            # Settings made for all runs apply to the methods that have them.
+            values = {k: v for k, v in shared.items() if k in model.model_fields}
+            return parse(model, {**values, **changes}, f"Settings of {method} on {dataset}")
+
+        try:
+            with blaming(method):
+                settings, fault = read(method_settings(method)), None
+        except UserError as error:
+            if not (file := own_file(method)):
+                raise
+            settings = read(UnreadSettings)
+            fault = str(error if isinstance(error, MethodError) else mistake(file, str(error)))
+        self._meet(settings.backbone)
+        return settings, weights_digest(self.study, settings.backbone), fault
+
     def _check_names(self) -> None:
         settings = {key for name in method_names() for key in method_settings(name).model_fields}
-        overrides = self.preset.overrides
+        overrides, methods = self.preset.overrides, [*method_names(), *own_method_names()]
+        used_settings = [*self.study.set, *(key for o in overrides for key in o.set)]
+        for name in own_method_names() if set(used_settings) - settings else ():
+            try:
+                settings |= method_settings(name).model_fields.keys()
+            except MethodError:  # Any of them may be its own.
+                settings |= set(used_settings)
         checks: list[tuple[str, Iterable[str], Iterable[str]]] = [
-            ("setting", [*self.study.set, *(key for o in overrides for key in o.set)], settings),
-            ("method", [name for o in overrides for name in o.method or ()], method_names()),
-            ("backbone", self.study.weights, RESNETS),
+            ("setting", used_settings, settings),
+            ("method", [name for o in overrides for name in o.method or ()], methods),
             (
                 "dataset",
                 [*(self.study.datasets or ()), *(d for o in overrides for d in o.dataset or ())],
@@ -112,6 +153,19 @@ class Plan:
             for name in used:
                 if name not in known:
                     raise UserError(unknown(kind, name, sorted(known)))
+        for key, value in self.study.set.items():
+            if isinstance(value, list) and key in TrainSettings.model_fields:
+                raise UserError(
+                    f"set: {key} has a list. Put a sweep in a table's `set` or a row's."
+                )
+        for backbone in self.study.weights:
+            if backbone in DIGIT_NETWORKS:
+                raise UserError(f"weights: {backbone} is trained from scratch, and takes none.")
+            self._meet(backbone)
+
+    def _meet(self, backbone: str) -> None:
+        if self._pin and backbone not in BUILT_IN_BACKBONES and not pin_of(self.study, backbone):
+            self._pin(backbone)
 
     def _own_benchmarks(self) -> dict[str, TableSpec]:
         return {
@@ -126,6 +180,7 @@ class Plan:
         }
 
     def _expand(self, name: str, spec: TableSpec) -> Table:
+        spec = sweeps.spelled_out(spec)
         columns = [column for group in spec.columns for column in self._columns(group)]
         if spec.average:
             tasks = tuple(task for column in columns for task in column.tasks)
@@ -143,7 +198,7 @@ class Plan:
         return Table(name, spec, rows, columns, cells)
 
     def _columns(self, spec: ColumnSpec) -> list[Column]:
-        names = spec.tasks or catalogue.dataset(self.study, spec.dataset).tasks
+        names = catalogue.dataset(self.study, spec.dataset).tasks_of(spec.tasks)
         tasks = [self.stand_in(spec.dataset, task) for task in names]
         selection = spec.selection or self.study.selection
         wanted = self.study.datasets is None or spec.dataset in self.study.datasets
@@ -156,19 +211,25 @@ class Plan:
         seeds = self.seeds[:1] if spec.first_seed_only else self.seeds
 
         def row_runs(row: RowSpec) -> tuple[Run, ...]:
+            candidates = row.candidates if isinstance(row, SweptRow) else ()
             return tuple(
-                self.run(dataset, task, row.method, seed, spec.set | row.set)
+                self.run(dataset, task, row.method, seed, spec.set | each.set)
                 for dataset, task in column.tasks
                 for seed in seeds
+                for each in candidates or [row]
             )
 
         runs = row_runs(row.spec)
+        if row.choice == "source-validation" and not all(r.settings.validation_share for r in runs):
+            raise UserError(f"row '{row.label}' needs held-out images: set validation_share: 0.1.")
         evaluations: Iterable[Evaluation] = ()
         if spec.kind == "noise":
             evaluations = (Evaluation("noise", run, noise=self.noise) for run in runs)
-        elif spec.kind == "embedding":
-            evaluations = (Evaluation("embedding", run) for run in runs)
+        elif spec.kind == "embedding" or spec.kind == "confusion":
+            evaluations = (Evaluation(spec.kind, run) for run in runs)
         elif spec.kind == "distance":
+            if any(run.settings.target_classes != "all" for run in runs):
+                raise UserError("a table of kind distance needs target_classes=all.")
             pairs = zip(runs, row_runs(spec.rows[0]), strict=True)
             evaluations = (Evaluation("distance", run, reference=first) for run, first in pairs)
         return Cell(row, column, runs, tuple(evaluations))

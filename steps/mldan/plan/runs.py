@@ -6,15 +6,29 @@ from typing import Any, Literal, get_args
 
 from mldan.plan import code
 from mldan.plan.ledger import ledger
-from mldan.plan.settings import NoiseSettings, TrainSettings, method_module, method_settings
+from mldan.plan.settings import (
+    NoiseSettings,
+    TrainSettings,
+    method_module,
+    method_settings,
+    own_file,
+)
+from mldan.plan.tasks import task_domains
 
-EvaluationKind = Literal["noise", "distance", "embedding"]
+EvaluationKind = Literal["noise", "distance", "embedding", "confusion"]
 Mode = Literal["frozen", "fine-tuned", "from-scratch"]
+# Settings that every method gained, at the values that earlier runs had without them.
+NEUTRAL = {"target_classes": "all"}
 
 
 def _modules(method: str) -> tuple[str, ...]:
     own = method_module(method)
-    return "mldan.stages.train", code.LOADER, own, f"{own}_settings"
+    return (
+        "mldan.stages.train",
+        code.LOADER,
+        own,
+        *([] if own_file(method) else [f"{own}_settings"]),
+    )
 
 
 def run_digest(method: str) -> str:
@@ -37,7 +51,7 @@ def unused_settings(method: str) -> dict[str, Any]:
 @cache
 def _settings_digest(method: str, settings: TrainSettings, pretrained: str | None) -> str:
     """Less the settings whose value does nothing, so that adding one renames no run."""
-    idle = unused_settings(method) | ledger().neutral.get(method, {})
+    idle = unused_settings(method) | NEUTRAL | ledger().neutral.get(method, {})
     values = settings.model_dump(mode="json").items()
     kept = {key: value for key, value in values if key not in idle or idle[key] != value}
     return code.short_hash([kept, pretrained])
@@ -53,11 +67,20 @@ class Run:
     seed: int
     settings: TrainSettings
     pretrained: str | None
+    # Why it cannot be trained: a mistake in the file of one of the study's own methods.
+    fault: str | None = None
 
     @property
-    def domains(self) -> tuple[str, str]:
-        source, target = self.task.split("-")
-        return source, target
+    def domains(self) -> tuple[str, ...]:
+        return task_domains(self.task)
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return self.domains[:-1]
+
+    @property
+    def target(self) -> str:
+        return self.domains[-1]
 
     @property
     def mode(self) -> Mode:
@@ -72,11 +95,13 @@ class Run:
 
     @property
     def settings_digest(self) -> str:
+        if self.fault:
+            return code.short_hash(self.settings.model_dump(mode="json"))
         return _settings_digest(self.method, self.settings, self.pretrained)
 
     @property
     def code_digest(self) -> str:
-        return run_digest(self.method)
+        return code.short_hash(self.fault) if self.fault else run_digest(self.method)
 
     @cached_property
     def name(self) -> str:

@@ -17,10 +17,12 @@ from mldan.errors import UserError
 from mldan.plan import code
 from mldan.plan.planner import Plan, evaluations_of, runs_of
 from mldan.plan.runs import Evaluation, Run
+from mldan.plan.settings import method_names
 from mldan.plan.strict import Strict, unknown
 from mldan.plan.study import Study
+from mldan.plan.tables import WITH_THE_PAPERS_PAGE
 from mldan.records.results import Results
-from mldan.report.parts import WITH_A_PAGE, Part, derived_parts, own_part, report_parts
+from mldan.report.parts import Part, derived_parts, own_part, page_parts, report_parts
 
 Item = TypeVar("Item", Run, Evaluation)
 Job = TypeVar("Job")
@@ -48,7 +50,8 @@ class Call:
         self.tables = self.plan.tables_of(request.targets)
         self.runs = runs_of(self.tables, wanted=True)
         self.evaluations = evaluations_of(self.tables, wanted=True)
-        self.has_page = bool(WITH_A_PAGE.intersection(request.targets))
+        self.has_page = bool(WITH_THE_PAPERS_PAGE.intersection(request.targets))
+        self.pages = page_parts(self.plan, request.targets)
 
     @classmethod
     def typed(cls, plan: Plan, targets: Collection[str], forced: Collection[str]) -> "Call":
@@ -78,7 +81,7 @@ class Call:
     @cached_property
     def checking(self) -> dict[str, Run]:
         """Each pretraining check looks at one source: the first by name."""
-        runs = sorted((run for run in self.runs if run.pretrained), key=lambda run: run.domains[0])
+        runs = sorted((run for run in self.runs if run.pretrained), key=lambda run: run.sources[0])
         return {check_path(self.study, run).stem: run for run in reversed(runs)}
 
     @cached_property
@@ -134,14 +137,16 @@ class Call:
 
 def lacking_weights(results: Results, evaluations: Sequence[Evaluation], again: bool) -> set[Run]:
     """Finished runs that must be restored or trained again, since an evaluation needs them."""
-
-    def lacking(due: Iterable[Evaluation]) -> set[Run]:
-        records = ((run, results.record(run)) for run in {evaluation.run for evaluation in due})
-        return {run for run, r in records if r and not r.divergence and not results.checkpoint(run)}
-
-    runs = lacking(e for e in evaluations if again or results.is_pending(e))
+    due = {e.run for e in evaluations if again or results.is_pending(e)}
+    runs = finished_without_weights(results, due)
     # A run that is trained again may confuse other classes, which its followers then examine.
-    return runs | lacking(e for e in evaluations if e.reference in runs)
+    followers = {e.run for e in evaluations if e.reference in runs}
+    return runs | finished_without_weights(results, followers)
+
+
+def finished_without_weights(results: Results, runs: Iterable[Run]) -> set[Run]:
+    records = ((run, results.record(run)) for run in runs)
+    return {run for run, r in records if r and not r.divergence and not results.checkpoint(run)}
 
 
 def domains_of(runs: Iterable[Run]) -> list[str]:
@@ -164,6 +169,9 @@ def named(jobs: Mapping[str, Job], name: str) -> Job:
 def _targets_behind(plan: Plan, target: str) -> list[str]:
     if target in plan.targets or "/" not in target:
         return [target] if target in plan.targets else []
+    for name, (*_, page) in page_parts(plan, plan.targets).items():
+        if Path(target).name in page.files and Path(target).parent.name == plan.study.preset:
+            return [name]
     tables = list(plan.tables.values())
     for part in *(own_part(plan.study, t) for t in tables), *derived_parts(plan.study, tables):
         if target.endswith(tuple(part.files)):
@@ -172,11 +180,13 @@ def _targets_behind(plan: Plan, target: str) -> list[str]:
 
 
 def _sharing_a_process(work: list[Item]) -> Iterable[list[Item]]:
-    """Frozen runs take less time than importing torch, so those of a dataset go together."""
+    """Frozen runs take less time than importing torch, so those of a dataset go together.
+    A study's own method has jobs to itself, which alone an edit renames or a mistake fails."""
     groups: dict[object, list[Item]] = {}
     for item in work:
         run = item if isinstance(item, Run) else item.run
-        groups.setdefault(run.dataset if run.settings.frozen else run, []).append(item)
+        own = None if run.method in method_names() else run.method
+        groups.setdefault((run.dataset, own) if run.settings.frozen else run, []).append(item)
     return groups.values()
 
 

@@ -1,4 +1,4 @@
-"""Stage `evaluate`: noise tests, distances and embeddings, from a finished run's kept weights."""
+"""Stage `evaluate`: noise tests, distances, t-SNE and confusions, from a run's kept weights."""
 
 import time
 from collections.abc import Sequence
@@ -9,18 +9,20 @@ from torch import nn
 from mldan.console import progress
 from mldan.datasets import arrays
 from mldan.errors import UserError
+from mldan.evaluate.confusion import confusion_matrix
 from mldan.evaluate.distance import distance_test
 from mldan.evaluate.embedding import embedding
 from mldan.evaluate.noise import noise_test
-from mldan.methods.base import method_class
 from mldan.models.network import Network
 from mldan.models.tensor_files import read_tensors
 from mldan.plan import catalogue
 from mldan.plan.runs import Evaluation, Run
+from mldan.plan.settings import blaming
 from mldan.records.results import Results
 from mldan.records.schema import EvaluationRecord, write_record
 from mldan.stages.provenance import provenance
 from mldan.train.loader import Loader
+from mldan.train.lookup import find_method
 
 
 def evaluate(loader: Loader, evaluations: Sequence[Evaluation], again: bool = False) -> None:
@@ -33,51 +35,54 @@ def evaluate(loader: Loader, evaluations: Sequence[Evaluation], again: bool = Fa
             continue
         if evaluation.kind == "noise":
             trunk = loader.feature_cache(run).path if run.settings.frozen else run
-            sharing.setdefault((run.dataset, run.domains[1], trunk), []).append(evaluation)
+            images = run.dataset, run.target, run.settings.target_classes
+            sharing.setdefault((images, trunk), []).append(evaluation)
         else:
-            _examine(loader, evaluation)
+            with blaming(run.method):
+                _examine(loader, evaluation)
     for group in sharing.values():
         _test_noise(loader, group)
 
 
-def _network(loader: Loader, run: Run) -> Network:
+def trained_network(loader: Loader, run: Run) -> Network:
     checkpoint = Results(loader.study).checkpoint(run)
     if checkpoint is None:
         raise UserError(f"the weights of {run} are gone. Repeat the command to train it again.")
     classes = len(arrays.classes(loader.study, run.dataset))
     encoder = loader.encoder(run, pretrained=False)
-    network = method_class(run.method).build_network(encoder, classes, run.settings)
+    network = find_method(run.method).build_network(encoder, classes, run.settings)
     network.load_state_dict(read_tensors(checkpoint)[0])
     return loader.compute(run).place(network).eval().requires_grad_(False)
 
 
 def _examine(loader: Loader, evaluation: Evaluation) -> None:
     began, study, run = time.monotonic(), loader.study, evaluation.run
-    network, compute = _network(loader, run), loader.compute(run)
-    source, target = run.domains
-    inputs, labels = loader.inputs(run, target, "test"), loader.labels(run, target, "test")
+    network, compute = trained_network(loader, run), loader.compute(run)
+    inputs, labels = loader.inputs(run, "test"), loader.labels(run, "test")
+    classes = arrays.classes(study, run.dataset)
     result: Any
-    if confusion := Results(study).confusion(evaluation):
-        classes = arrays.classes(study, run.dataset)
+    if evaluation.kind == "confusion":
+        result = confusion_matrix(network, inputs, labels, classes, compute)
+    elif confusion := Results(study).confusion(evaluation):
         result = distance_test(network, inputs, labels, classes, confusion, compute)
     else:
-        domains = (loader.inputs(run, source, "train"), inputs)
-        result = embedding(network, domains, (loader.labels(run, source, "train"), labels), compute)
+        domains = (loader.inputs(run, "source"), inputs)
+        both = loader.labels(run, "source"), labels
+        result = embedding(network, domains, both, classes, compute, len(run.sources) > 1)
     _record(loader, evaluation, result, time.monotonic() - began)
 
 
 def _test_noise(loader: Loader, group: list[Evaluation]) -> None:
     began, study, run, settings = time.monotonic(), loader.study, group[0].run, group[0].noise
     assert settings is not None
-    target = run.domains[1]
-    images = loader.images(run, target, "test")
+    images = loader.images(run, "test")
     count = min(len(images), settings.images or len(images))
-    with progress(f"Noise on {run.dataset} {target}", count, "image") as bar:
+    with progress(f"Noise on {run.dataset} {run.target}", count, "image") as bar:
         results = noise_test(
             loader.trunk(run) if run.settings.frozen else nn.Identity(),
-            [_network(loader, evaluation.run) for evaluation in group],
+            [trained_network(loader, evaluation.run) for evaluation in group],
             images,
-            loader.labels(run, target, "test"),
+            loader.labels(run, "test"),
             catalogue.dataset(study, run.dataset).metric,
             settings,
             loader.compute(run),

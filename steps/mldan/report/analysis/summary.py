@@ -8,8 +8,9 @@ from typing import Any
 from mldan.csv_files import csv_text
 from mldan.plan.planner import Plan, runs_of
 from mldan.plan.runs import Run
+from mldan.plan.sweeps import assignment
 from mldan.records.results import Results
-from mldan.report.analysis.protocol import assignment, other_weights, protocol_of
+from mldan.report.analysis.protocol import other_weights, protocol_of
 
 SUMMARY_FIELDS = (
     *("dataset", "task", "method", "seed", "accuracy", "variant", "tables", "metric"),
@@ -29,7 +30,7 @@ def variant(plan: Plan, run: Run, also: frozenset[str] = frozenset()) -> list[st
     return [
         assignment(key, value)
         for key, value in run.settings.model_dump(mode="json").items()
-        if value != usual[key] or key in also
+        if value != usual.get(key) or key in also
     ]
 
 
@@ -46,7 +47,7 @@ def command(plan: Plan, run: Run) -> str:
         ]
     if own := plan.study.benchmarks.get(run.dataset):
         described = own.model_dump(
-            mode="json", include={"domains", "layouts"}, exclude_defaults=True
+            mode="json", include={"domains", "tests", "layouts"}, exclude_defaults=True
         )
         words += ["--config", f"benchmarks={json.dumps({run.dataset: described})}"]
     return shlex.join(words)
