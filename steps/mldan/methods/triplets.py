@@ -2,8 +2,10 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from mldan.methods.losses import squared_distances
+from mldan.methods.memory import first_copies
 from mldan.methods.ml_dan_settings import Settings
 from mldan.train.feed import Feed
 
@@ -56,9 +58,7 @@ class Bank(nn.Module):
         self.register_buffer("seen", torch.zeros(images, dtype=torch.bool))
 
     def remember(self, indices: Tensor, embeddings: Tensor) -> None:
-        # An image may be in a batch twice. Writing its first copy both times leaves no race.
-        first = (indices[:, None] == indices).byte().argmax(1)
-        self.embeddings.index_copy_(0, indices, embeddings.detach().float()[first])
+        self.embeddings.index_copy_(0, indices, embeddings.detach().float()[first_copies(indices)])
         self.seen.index_fill_(0, indices, True)
 
     def mine(
@@ -70,7 +70,8 @@ class Bank(nn.Module):
         negative. Taking the worst would return the same outlier at every step.
         """
         members, real = feed.class_members(pairs, settings.mining_pool)
-        usable, embeddings = real & self.seen[members], self.embeddings[members]
+        # Indexing would copy value by value, where this copies whole rows.
+        usable, embeddings = real & self.seen[members], F.embedding(members, self.embeddings)
         distances = measured(squared_distances(embeddings[:, :1], embeddings), settings.distance)
         itself = torch.eye(members.shape[2], dtype=torch.bool, device=members.device)
         to_own = distances[:, 0].masked_fill(~usable[:, :1] | itself, -torch.inf)
