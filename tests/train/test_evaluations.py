@@ -8,10 +8,10 @@ from pytest import approx
 from torch import nn
 from torch.nn import functional as F
 
-import toy
 from mldan.evaluate import label_free, noise, scoring
 from mldan.evaluate.distance import confused_distances
 from mldan.evaluate.embedding import embedding
+from mldan.golden import toy
 from mldan.plan.settings import NoiseSettings
 from mldan.records.schema import Confusion
 

@@ -4,12 +4,11 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-import toy
 from mldan.evaluate.scoring import observe, predict_with_target_batch_norm
+from mldan.golden import checks, toy
 from mldan.plan.settings import method_names, method_settings
 from mldan.train.compute import Compute
 from mldan.train.loop import Diverged
-from mldan.train.resume import load_state, save_state
 
 every_method = pytest.mark.parametrize("method", method_names())
 # ML-DAN's gap_weight is mu, inside the margin: not a term of the loss.
@@ -24,24 +23,9 @@ WAITING |= {"_linalg_svd", "_linalg_eigh", "_linalg_check_errors"}
 
 
 @every_method
-def test_a_seed_repeats_exactly_and_another_differs(method):
-    first = toy.trained(method)
-    assert toy.same(first.method, toy.trained(method).method)
-    assert not toy.same(first.network, toy.trained(method, seed=1).network)
-
-
-@every_method
-@pytest.mark.parametrize("stop", [3, 7])
-def test_a_resumed_run_equals_an_unbroken_one(method, stop, tmp_path):
-    unbroken, broken = toy.trained(method), toy.trainer(method)
-    broken.advance(stop)
-    save_state(broken, tmp_path / "state", {"note": 1})
-    resumed = toy.trainer(method)
-    torch.manual_seed(99)
-    assert load_state(resumed, tmp_path / "state") == {"note": 1}
-    resumed.advance(resumed.settings.steps)
-    assert toy.same(resumed.method, unbroken.method)
-    assert toy.same(resumed.log, unbroken.log)
+@pytest.mark.parametrize("check", checks.CHECKS.values())
+def test_it_passes_what_mldan_check_asks_of_a_users(method, check):
+    assert check(method) is None
 
 
 @every_method

@@ -5,7 +5,7 @@ import torch
 from torchvision.transforms.v2 import RandomResizedCrop
 from torchvision.transforms.v2 import functional as vision
 
-import toy
+from mldan.golden import toy
 from mldan.train import augment
 from mldan.train.clock import Clock
 

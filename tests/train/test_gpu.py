@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 import torch
 
-import toy
 from mldan.evaluate.noise import noise_test
 from mldan.evaluate.scoring import observe, predict_with_target_batch_norm
+from mldan.golden import toy
 from mldan.plan.settings import NoiseSettings, method_names
 from mldan.train import gpu
 from mldan.train.compute import Compute

@@ -7,7 +7,7 @@ import pytest
 import torch
 from pytest import approx
 
-import toy
+from mldan.golden import toy
 from mldan.methods import afn, atdoc, bnm, bsp, cdan_e, coral, dsan, fixbi, mla_da
 from mldan.methods.kernels import five_gaussians
 from mldan.methods.memory import Memory

@@ -3,6 +3,7 @@
 import itertools
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,12 +17,10 @@ from typer.testing import CliRunner
 from mldan.adapt import load
 from mldan.cli.app import app
 from mldan.errors import UserError
-from mldan.golden import checks
-from mldan.golden.toy import domain
+from mldan.golden import checks, toy
 from mldan.images.decode import decode
 from mldan.plan import code
 from mldan.plan.runs import run_digest
-from mldan.plan.settings import method_names
 from mldan.plan.study import template_dir
 
 SOUND = """\
@@ -55,7 +54,7 @@ def study():
     shutil.copytree(template_dir() / "config", "config")
     Path("methods").mkdir()
     for seed, name in enumerate("AB"):
-        images, labels = domain(24, seed)
+        images, labels = toy.domain(24, seed)
         for index, (image, label) in enumerate(zip(images, labels, strict=True)):
             Path(name, str(label)).mkdir(parents=True, exist_ok=True)
             image[: 7 * label + 1, :10] = 255  # LeNet sees no colour.
@@ -85,9 +84,10 @@ def test_a_sound_method_passes_every_check():
     assert (result.exit_code, result.stdout.count(": ok: ")) == (0, len(checks.CHECKS))
 
 
-@pytest.mark.parametrize("method", [name for name in method_names() if name != "consensus"])
-def test_every_term_of_ours_has_a_gradient(method):
-    assert checks.every_term_has_a_gradient(method) is None
+def test_each_step_of_an_own_method_runs_its_python():
+    counting = "self.n = getattr(self, 'n', 0) + 1; size = self"
+    replaying = replace(toy.CPU, graphs=True)
+    assert toy.trained(written("size = self", counting), compute=replaying).method.n == 12
 
 
 PEEKING = """\

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-import toy
+from mldan.golden import toy
 from mldan.methods.dann import DANN
 from mldan.plan.settings import method_names
 from mldan.train.recording import Recording

@@ -14,17 +14,13 @@ import yaml
 from PIL import Image
 from typer.testing import CliRunner
 
-import toy
 from mldan.cli.app import app
+from mldan.golden import toy
 from mldan.plan.code import PACKAGE
 from mldan.plan.planner import Plan
 from mldan.plan.selectors import select
-from mldan.plan.settings import method_names
 from mldan.plan.study import load_study, template_dir
 from mldan.report.analysis import summary
-from mldan.stages.chain import prepare
-from mldan.stages.train import train
-from mldan.train.loader import Loader
 
 SMALL = {"backbone": "lenet", "resize": 28, "crop": 28, "steps": 6, "hidden": 8, "head_width": 8}
 
@@ -56,18 +52,6 @@ def mldan(command):
 
 def records():
     return sorted(path.name for path in Path("results/paper/runs").rglob("*.json"))
-
-
-@pytest.mark.parametrize("method", method_names())
-def test_weights_do_not_depend_on_target_labels(method):
-    plan = Plan(load_study())
-    loader, runs = Loader(plan.study), [plan.run(d, "A-B", method, 0) for d in ("toy", "shuffled")]
-    for run in runs:
-        prepare(loader, run)
-    true, shuffled = (train(loader, run, keep_weights=True) for run in runs)
-    assert true.digests.data != shuffled.digests.data
-    assert true.digests.checkpoint is not None
-    assert true.digests.checkpoint == shuffled.digests.checkpoint
 
 
 def test_train_prints_its_record_and_reuses_it():

@@ -36,7 +36,8 @@ def find_method(name: str) -> type[Method[Any]]:
         raise mistake(file, problem)
     if last[0].step is Method.step:
         raise mistake(file, f"{last[0].__name__} has no `step`.")
-    return type(last[0].__name__, (_Checked, last[0]), {})
+    # By its module the trainer knows that it is not ours, and does not replay it on a CPU.
+    return type(last[0].__name__, (_Checked, last[0]), {"__module__": module.__name__})
 
 
 def layers_of(name: str) -> str:
