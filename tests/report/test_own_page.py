@@ -5,7 +5,9 @@ import shutil
 
 import pytest
 import yaml
+from typer.testing import CliRunner
 
+from mldan.cli.app import app
 from mldan.errors import UserError
 from mldan.plan.catalogue import built_in
 from mldan.plan.settings import method_names
@@ -145,4 +147,4 @@ def test_every_published_method_and_dataset_can_be_cited():
 
 def test_the_citation_file_has_the_packages_version():
     version = yaml.safe_load((template_dir() / "CITATION.cff").read_text())["version"]
-    assert f'version = "{version}"' in (template_dir() / "pyproject.toml").read_text()
+    assert CliRunner().invoke(app, ["--version"]).stdout == f"mldan {version}\n"

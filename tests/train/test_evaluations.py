@@ -97,9 +97,17 @@ def test_distances_by_hand():
     assert (result.anchors, result.mean_nearest_negative) == (2, approx((1 + near) / 2, abs=1e-4))
 
 
+def test_the_picture_of_pooled_sources_samples_them_all(monkeypatch):
+    monkeypatch.setattr("mldan.evaluate.embedding.POINTS_PER_DOMAIN", 6)
+    made, labels = toy.trained("source-only"), np.repeat([0, 1, 2], 10)
+    both = (made.feed.source,) * 2, (labels, labels)
+    result = embedding(made.network, *both, [*"abc"], toy.CPU, pooled=True)
+    assert result.labels[:6] == [0, 0, 1, 1, 2, 2]
+
+
 def test_the_affinity_picture_of_a_domain_with_itself_is_block_diagonal():
     made, labels = toy.trained("source-only", steps=100, lr=0.05), toy.domain(30, 1)[1]
-    result = embedding(made.network, (made.feed.source,) * 2, (labels, labels), toy.CPU)
+    result = embedding(made.network, (made.feed.source,) * 2, (labels, labels), [*"abc"], toy.CPU)
     matrix, blocks = np.array(result.affinity), 2 * np.kron(np.eye(3), np.ones((4, 4))) - 1
     assert len(result.points) == 60 and (matrix != 0).any(0).sum() == 7
     assert (matrix == blocks)[matrix != 0].all()

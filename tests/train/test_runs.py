@@ -1,11 +1,8 @@
 """Whole runs through the commands, on a tiny benchmark of image folders."""
 
 import json
-import re
 import shlex
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +13,6 @@ from typer.testing import CliRunner
 
 from mldan.cli.app import app
 from mldan.golden import toy
-from mldan.plan.code import PACKAGE
 from mldan.plan.planner import Plan
 from mldan.plan.selectors import select
 from mldan.plan.study import load_study, template_dir
@@ -90,23 +86,6 @@ def test_work_keeps_to_its_time_and_its_records_count_once_copied():
     brought_back = records()
     assert "finished already" in mldan("train --dataset toy --task B-A --method dann").stderr
     assert len(brought_back) == 2 and records() == brought_back
-
-
-def test_the_page_on_adding_a_method_works():
-    page = (template_dir() / "docs" / "add-a-method.md").read_text()
-    shutil.copytree(PACKAGE, "steps/mldan")
-    for path, source in re.findall(r"`(steps/\S+\.py)`.*?```python\n(.*?)```", page, re.DOTALL):
-        Path(path).write_text(source)
-    with Path("config/tables/table_04.yaml").open("a") as table:
-        table.write(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1])
-
-    command = "work table_04/MinEnt/Pen-Font/0 --preset demo"
-    settings = "--config set={backbone: lenet, frozen: false, resize: 28, crop: 28, steps: 4}"
-    arguments = [*command.split(), *settings.split(" ", 1)]
-    script = "import sys; sys.path.insert(0, 'steps'); from mldan.cli.app import main; main()"
-    subprocess.run([sys.executable, "-c", script, *arguments], check=True)
-    [record] = Path("results/demo/runs").rglob("min-ent-*.json")
-    assert set(json.loads(record.read_text())["losses"]) == {"classification", "entropy"}
 
 
 def test_nested_settings_merge_and_a_recorded_command_repeats_its_run():

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from mldan import __version__
 from mldan.cli import adapt, data, runs, study
 from mldan.errors import plain_errors
 
@@ -18,9 +19,7 @@ app = typer.Typer(
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(f"mldan {version('mldan')}")
+        print(f"mldan {__version__}")
         raise typer.Exit
 
 

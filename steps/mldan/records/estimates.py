@@ -52,12 +52,12 @@ def duration(seconds: float, gpu: bool) -> str:
 
 
 def refuse_slow_cpu(study: Study, runs: Sequence[Run]) -> None:
-    """Call it where there is no GPU: fine-tuning a ResNet there must be asked for."""
+    """Call it where there is no GPU: fine-tuning there must be asked for."""
     slow = [run for run in runs if run.mode == "fine-tuned"]
     if slow and study.device != "cpu":
         on_cpu, on_gpu = (duration(seconds_to_train(study, slow, g), g) for g in (False, True))
         raise UserError(
-            f"no GPU was found. Fine-tuning a ResNet in {len(slow)} run(s) takes {on_cpu}, "
+            f"no GPU was found. Fine-tuning in {len(slow)} run(s) takes {on_cpu}, "
             f"against {on_gpu}.\n"
             "  device=cpu     goes on all the same\n"
             "  preset=frozen  trains on frozen features, and needs no GPU\n"
