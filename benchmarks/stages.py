@@ -33,7 +33,7 @@ def main() -> None:
     trainer = Trainer(method, lambda: loader.encoder(run), problem, run.settings, 0, compute)
     trainer.advance(100)
     network = trainer.network.eval().requires_grad_(False)
-    rows, labels = loader.images(run, "A", "test").rows.cpu(), loader.labels(run, "A", "test")
+    rows, labels = loader.images(run, "test").rows.cpu(), loader.labels(run, "test")
     features = loader.features(run, "A", "test")
     split = manifest.read(plan.study, "office31")["A"].splits["train"]
 

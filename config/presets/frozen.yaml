@@ -1,5 +1,8 @@
 description: an adapter and the heads, trained on frozen ResNet-50 features (Digits trains small networks from scratch)
 seeds: [0, 1, 2]
+further_seeds:
+  seeds: [3, 4, 5, 6, 7, 8, 9]
+  tables: [table_01, table_02, table_03, table_04, table_08]
 runs_per_job: 20
 noise: {images: 250}
 extends: [parts/adapter, parts/digits]

@@ -7,8 +7,9 @@ from mldan.errors import UserError
 from mldan.plan.code import PACKAGE
 from mldan.plan.planner import Plan, runs_of
 from mldan.plan.selectors import select
-from mldan.plan.study import load_study
+from mldan.plan.study import Study, load_study
 from mldan.records.results import Results
+from mldan.stages.call import Call
 
 
 def plan(**config):
@@ -102,3 +103,14 @@ def test_short_is_paper_with_fewer_steps_and_shots_decay_follows_them():
         for name in ("paper", "short", "frozen")
     ]
     assert decays == [0.004, 10 / 750, 0]
+
+
+def test_many_seeds_of_a_long_run_share_three_jobs():
+    def jobs(seeds):
+        plan = Plan(Study(preset="paper", seeds=seeds))
+        return list(Call.typed(plan, ["table_1"], []).training.values())
+
+    assert [len(runs) for runs in jobs((0, 3, 6))] == [1] * 30
+    many = jobs(tuple(range(12)))
+    assert [len(runs) for runs in many] == [4] * 30
+    assert all(len({(run.task, run.settings) for run in runs}) == 1 for runs in many)

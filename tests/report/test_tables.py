@@ -42,6 +42,25 @@ def test_a_seed_that_lacks_a_task_stays_out_of_the_average(study):
     assert "2 of 3 seeds: not run yet" in made.text("tables/table_01.tex")
 
 
+def test_a_table_shows_the_further_seeds_that_all_of_its_cells_have(study):
+    usual = study().train("table_01", accuracy=by_seed_and_task)
+    usual.build("table_01")
+    assert "not run" not in usual.text("tables/table_01.tex")
+
+    def but_one(run):
+        return (run.task, run.seed, run.settings.critical_samples) != ("W-A", 4, 5)
+
+    study(seeds=(3, 4)).train("table_01", accuracy=by_seed_and_task, only=but_one)
+    usual.build("table_01")
+    cells = usual.cells("table_01")
+    assert {cell["n"] for cell in cells.values()} == {"4"}
+    assert cells["2", "D-A"]["mean"] == "73.5"
+    assert {run.seed for run in runs_of(usual.tables(), wanted=True)} == {0, 1, 2}
+    chosen = study(seeds=(0, 1))
+    chosen.build("table_01")
+    assert chosen.cells("table_01")["2", "D-A"]["n"] == "2"
+
+
 def test_with_no_records_every_published_cell_is_there_and_empty(study):
     made = study("paper")
     summary = made.build()

@@ -194,7 +194,7 @@ class Plan:
             ]
         else:
             rows = [Row(row.label, row) for row in spec.rows]
-        cells = [self._cell(spec, row, column) for row in rows for column in columns]
+        cells = [self._cell(name, spec, row, column) for row in rows for column in columns]
         return Table(name, spec, rows, columns, cells)
 
     def _columns(self, spec: ColumnSpec) -> list[Column]:
@@ -207,10 +207,10 @@ class Plan:
             return [Column(spec.label, tuple(tasks), selection, left_out)]
         return [Column(task[1], (task,), selection, left_out) for task in tasks]
 
-    def _cell(self, spec: TableSpec, row: Row, column: Column) -> Cell:
+    def _cell(self, table: str, spec: TableSpec, row: Row, column: Column) -> Cell:
         seeds = self.seeds[:1] if spec.first_seed_only else self.seeds
 
-        def row_runs(row: RowSpec) -> tuple[Run, ...]:
+        def row_runs(row: RowSpec, seeds: Sequence[int] = seeds) -> tuple[Run, ...]:
             candidates = row.candidates if isinstance(row, SweptRow) else ()
             return tuple(
                 self.run(dataset, task, row.method, seed, spec.set | each.set)
@@ -232,7 +232,14 @@ class Plan:
                 raise UserError("a table of kind distance needs target_classes=all.")
             pairs = zip(runs, row_runs(spec.rows[0]), strict=True)
             evaluations = (Evaluation("distance", run, reference=first) for run, first in pairs)
-        return Cell(row, column, runs, tuple(evaluations))
+        further = row_runs(row.spec, self._further_seeds(table, spec))
+        return Cell(table, row, column, runs, tuple(evaluations), further)
+
+    def _further_seeds(self, table: str, spec: TableSpec) -> list[int]:
+        further = None if self.study.seeds or spec.kind != "accuracy" else self.preset.further_seeds
+        if not further or table not in further.tables:
+            return []
+        return [seed for seed in further.seeds if seed not in self.seeds]
 
 
 def _cells(tables: Iterable[Table], wanted: bool) -> list[Cell]:

@@ -24,9 +24,17 @@ class Override(Strict):
         return all(allowed is None or value in allowed for allowed, value in filters)
 
 
+class FurtherSeeds(Strict):
+    """A table shows such a seed once all of its cells have it. Only `seeds=` trains them."""
+
+    seeds: Seeds
+    tables: Names
+
+
 class Preset(Strict):
     description: str
     seeds: Seeds
+    further_seeds: FurtherSeeds | None = None
     runs_per_job: PositiveInt = 1
     # For each benchmark, the demo domain that stands in for each of its domains.
     stand_ins: dict[str, dict[str, str]] = {}

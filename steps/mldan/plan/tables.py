@@ -105,10 +105,13 @@ class Column:
 class Cell:
     """For each seed, the mean over the column's tasks; then the mean and spread over seeds."""
 
+    table: str
     row: Row
     column: Column
     runs: tuple[Run, ...]
     evaluations: tuple[Evaluation, ...] = ()
+    # Those of the preset's further seeds.
+    further: tuple[Run, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -118,6 +121,10 @@ class Table:
     rows: list[Row]
     columns: list[Column]
     cells: list[Cell] = field(repr=False)
+
+    @property
+    def further_runs(self) -> list[Run]:
+        return list(dict.fromkeys(run for cell in self.cells for run in cell.further))
 
     @property
     def has_sweep(self) -> bool:

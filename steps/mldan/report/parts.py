@@ -74,6 +74,7 @@ class Part:
             return results.made_by_other_code(work), isinstance(work, Run) and work.fault
 
         runs, study = runs_of(self.tables), self.study
+        runs += (run for table in self.tables for run in table.further_runs)
         records = [*map(state, runs), *map(state, evaluations_of(self.tables))]
         # Table 9 shows the datasets' images where it finds them.
         pictured = runs_of(table for table in self.tables if table.spec.kind == "distance")

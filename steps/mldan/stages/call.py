@@ -31,6 +31,8 @@ COMPUTING_RULES = (
     *("dataset", "pretrained_weights", "decode", "check_pretraining", "features"),
     *("train", "evaluate"),
 )
+# The seeds of a long run share this many jobs, since Snakemake plans each job slowly.
+JOBS_FOR_ALL_SEEDS = 3
 
 
 class Request(Strict):
@@ -64,8 +66,9 @@ class Call:
     @cached_property
     def training(self) -> dict[str, list[Run]]:
         jobs = {}
-        for together in _sharing_a_process(self.runs):
-            count = math.ceil(len(together) / self.plan.preset.runs_per_job)
+        for together in _sharing_a_process(self.runs, self.plan.seeds):
+            most = self.plan.preset.runs_per_job if together[0].settings.frozen else len(together)
+            count = math.ceil(len(together) / most)
             # Dealt out in turn, so that slow methods spread evenly.
             for runs in (together[first::count] for first in range(count)):
                 jobs[_name(runs)] = runs
@@ -75,7 +78,7 @@ class Call:
     def evaluating(self) -> dict[str, list[Evaluation]]:
         return {
             _name([e.run for e in each], each): each
-            for each in _sharing_a_process(self.evaluations)
+            for each in _sharing_a_process(self.evaluations, self.plan.seeds)
         }
 
     @cached_property
@@ -179,14 +182,16 @@ def _targets_behind(plan: Plan, target: str) -> list[str]:
     return ["all_tables"]
 
 
-def _sharing_a_process(work: list[Item]) -> Iterable[list[Item]]:
+def _sharing_a_process(work: list[Item], seeds: Sequence[int]) -> Iterable[list[Item]]:
     """Frozen runs take less time than importing torch, so those of a dataset go together.
     A study's own method has jobs to itself, which alone an edit renames or a mistake fails."""
+    turns = {seed: place % JOBS_FOR_ALL_SEEDS for place, seed in enumerate(seeds)}
     groups: dict[object, list[Item]] = {}
     for item in work:
         run = item if isinstance(item, Run) else item.run
         own = None if run.method in method_names() else run.method
-        groups.setdefault((run.dataset, own) if run.settings.frozen else run, []).append(item)
+        long = (run.task, run.method, run.settings_digest, turns[run.seed])
+        groups.setdefault((run.dataset, own if run.settings.frozen else long), []).append(item)
     return groups.values()
 
 

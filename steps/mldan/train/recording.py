@@ -84,7 +84,8 @@ def _kernel(op: Any, args: list[Any], named: dict[str, Any], outputs: list[Any])
         return partial(op._op, *args, **named)
     if op in COPIES:
         return partial(outputs[0].copy_, args[0])
-    if (writer := _writing_into_outputs(op)) and all(each is not None for each in outputs):
+    # A loss's `out=` form may use its one number's place as scratch space of another shape.
+    if (writer := _writing_into_outputs(op)) and all(o is not None and o.ndim for o in outputs):
         names = (each.name for each in writer._schema.arguments if each.is_out)
         return partial(writer._op, *args, **named, **dict(zip(names, outputs, strict=True)))
     return partial(_copying_into, outputs, partial(op._op, *args, **named))

@@ -103,7 +103,7 @@ class Evidence:
         return replace(cell, runs=tuple(max(runs, key=rank) for _, runs in rivals))
 
     def aggregate(self, cell: Cell, measure: Measure) -> Measured:
-        cell = self.chosen(cell)
+        cell = self.chosen(self._with_further_seeds(cell))
         self._refuse_unlike_runs(cell.runs)
         work = list(zip(cell.runs, cell.evaluations or [None] * len(cell.runs), strict=True))
         diverged = {run.seed for run in cell.runs if (r := self.record(run)) and r.divergence}
@@ -124,6 +124,12 @@ class Evidence:
             + self._earlier_code(w for w in work if w[0].seed in complete),
             used,
         )
+
+    def _with_further_seeds(self, cell: Cell) -> Cell:
+        """Those that the whole table has, so that its rows can be compared."""
+        table = self.plan.tables[cell.table].further_runs if cell.further else []
+        lacking = {run.seed for run in table if not self.stored(run)}
+        return replace(cell, runs=(*cell.runs, *(r for r in cell.further if r.seed not in lacking)))
 
     def _gaps(self, cell: Cell, reasons: list[str]) -> list[str]:
         if left_out := ", ".join(cell.column.left_out):

@@ -201,7 +201,8 @@ def _pooled(table: Table, row: Row, columns: list[Column]) -> Cell:
     cells = [cell for cell in table.cells if cell.row is row and cell.column in columns]
     runs = tuple(run for cell in cells for run in cell.runs)
     evaluations = tuple(evaluation for cell in cells for evaluation in cell.evaluations)
-    return Cell(row, columns[0], runs, evaluations)
+    further = tuple(run for cell in cells for run in cell.further)
+    return Cell(table.name, row, columns[0], runs, evaluations, further)
 
 
 def _published_difference(

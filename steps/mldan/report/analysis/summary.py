@@ -58,7 +58,7 @@ def summary_csv(plan: Plan) -> str:
     standing = protocol_of(plan).standing
     tables: dict[Run, list[str]] = {}
     for table in plan.tables.values():
-        for run in runs_of([table]):
+        for run in (*runs_of([table]), *table.further_runs):
             tables.setdefault(run, []).append(table.name)
     rows: list[dict[str, Any]] = []
     for run, names in tables.items():
