@@ -204,8 +204,8 @@ class Plan:
         wanted = self.study.datasets is None or spec.dataset in self.study.datasets
         left_out = () if wanted else (spec.dataset,)
         if spec.label:
-            return [Column(spec.label, tuple(tasks), selection, left_out)]
-        return [Column(task[1], (task,), selection, left_out) for task in tasks]
+            return [Column(spec.label, tuple(tasks), selection, left_out, spec.set)]
+        return [Column(task[1], (task,), selection, left_out, spec.set) for task in tasks]
 
     def _cell(self, table: str, spec: TableSpec, row: Row, column: Column) -> Cell:
         seeds = self.seeds[:1] if spec.first_seed_only else self.seeds
@@ -213,7 +213,7 @@ class Plan:
         def row_runs(row: RowSpec, seeds: Sequence[int] = seeds) -> tuple[Run, ...]:
             candidates = row.candidates if isinstance(row, SweptRow) else ()
             return tuple(
-                self.run(dataset, task, row.method, seed, spec.set | each.set)
+                self.run(dataset, task, row.method, seed, spec.set | column.set | each.set)
                 for dataset, task in column.tasks
                 for seed in seeds
                 for each in candidates or [row]

@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
+from mldan.errors import UserError
 from mldan.plan.runs import Evaluation, Run
-from mldan.plan.strict import Strict, parse
+from mldan.plan.strict import Strict, parse, unknown
 from mldan.plan.study import Listed, Names, Selection, config_dir
 from mldan.plan.yaml_files import read_yaml, yaml_files
 
@@ -42,6 +43,7 @@ class ColumnSpec(Strict):
     tasks: Names | None = None
     label: str | None = None
     selection: Selection | None = None
+    set: dict[str, Any] = {}
 
 
 class TableSpec(Strict):
@@ -54,7 +56,7 @@ class TableSpec(Strict):
     # Adds a column with the seconds that one of the first column's runs took.
     timed: bool = False
     # Further figures that the report draws from these runs.
-    plots: tuple[Literal["sweep", "training", "margins"], ...] | None = None
+    plots: tuple[Literal["sweep", "training", "margins", "ranking", "regret"], ...] | None = None
     # The rules that each choose a sweep's best value. The oracle's choice is always shown.
     choose: Annotated[tuple[Choice, ...], Listed] = ("information",)
     # "ML-DAN/4": the paper, and its table that has published figures for these cells.
@@ -64,6 +66,17 @@ class TableSpec(Strict):
     set: dict[str, Any] = {}
     columns: list[ColumnSpec] = Field(min_length=1)
     rows: list[RowSpec] = Field(min_length=1)
+    # For a row's label, why it does worse than the first row. Only the cells that do show it.
+    below_first: dict[str, str] = {}
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        if self.average and any(column.set for column in self.columns):
+            raise ValueError("columns with a `set` of their own have no average")
+        labels = [row.label for row in self.rows]
+        for label in self.below_first.keys() - set(labels):
+            raise ValueError(f"below_first: {unknown('row', label, labels)}")
+        return self
 
     @field_validator("targets")
     @classmethod
@@ -99,6 +112,7 @@ class Column:
     selection: Selection
     # The benchmarks that `datasets=` leaves out. If there are any, nothing is trained for it.
     left_out: tuple[str, ...] = ()
+    set: dict[str, Any] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
@@ -137,5 +151,14 @@ class Table:
 
 
 def load_table_specs() -> dict[str, TableSpec]:
+    """In place of a list, `rows` may name another table, whose rows it then has."""
     files = yaml_files(config_dir() / "tables")
-    return {name: parse(TableSpec, read_yaml(path), path) for name, path in files.items()}
+    tables = {name: read_yaml(path) for name, path in files.items()}
+    rows = {name: table.get("rows") for name, table in tables.items() if isinstance(table, dict)}
+    listed = {name: each for name, each in rows.items() if isinstance(each, list)}
+    for name, other in rows.items():
+        if isinstance(other, str):
+            if other not in listed:
+                raise UserError(f"{files[name]}: rows: {unknown('table', other, listed)}")
+            tables[name] = tables[name] | {"rows": listed[other]}
+    return {name: parse(TableSpec, table, files[name]) for name, table in tables.items()}

@@ -112,7 +112,8 @@ def derived_parts(study: Study, tables: list[Table]) -> list[Part]:
     def plots(table: Table) -> list[str]:
         asked = {table.spec.kind, *table.plots} - ({"sweep"} if not table.spec.pages else set())
         asked |= {"sweep"} if table.has_sweep and table.spec.kind == "accuracy" else set()
-        return [plot for plot in ("sweep", "noise", "training", "margins") if plot in asked]
+        known = "ranking", "regret", "sweep", "noise", "training", "margins"
+        return [plot for plot in known if plot in asked]
 
     return [Part(study, "figure", "sweeps", shared, "sweeps")] * bool(shared) + [
         Part(study, "figure", f"{table.name}_{plot}", [table], plot)

@@ -16,9 +16,10 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
+from matplotlib.transforms import Bbox
 
-from mldan.report.figures.chart import Affinity, Confusions, Missing, Panel, Plot, Scatter
+from mldan.report.figures.chart import Affinity, Confusions, Missing, Panel, Plot, Scatter, Series
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, and three more.
 COLOURS = (
@@ -44,6 +45,11 @@ LEGEND_NAME = 44  # characters
 CLASS_COLOURS = [c for n in ("tab10", "tab20b", "Dark2") for c in matplotlib.color_sequences[n]]
 # A confusion matrix with more classes has no room for every number, and then for its names.
 MOST_NUMBERED, MOST_NAMED = 12, 70
+SIDES = (
+    *(((4, 0), "left", "center"), ((-4, 0), "right", "center")),
+    *(((0, 3), "center", "bottom"), ((0, -4), "center", "top")),
+    *(((3, 3), "left", "bottom"), ((-3, -3), "right", "top")),
+)
 
 
 def draw(panels: list[Panel], per_row: int, stamp: str) -> tuple[bytes, bytes]:
@@ -191,15 +197,40 @@ def _plot(axes: Axes, plot: Plot) -> dict[str, Artist]:
         names = [_shortened(name) for name in plot.categories]
         axes.set_xticks(range(len(names)), names, rotation=_tick_angle(plot), size=7.5)
         axes.set_xlim(-0.6, len(names) - 0.4)
+    elif plot.log_x:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set(major_formatter="{x:g}", minor_formatter="")
     else:
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=plot.whole_x, steps=[1, 2, 5, 10]))
-    if plot.kind == "bars":
+    if plot.kind == "bars" or plot.zero_line:
         axes.axhline(0, color="black", linewidth=0.6)
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.ticklabel_format(axis="y", useOffset=False)
     axes.set(xlabel=plot.x_label, ylabel=plot.y_label, axisbelow=True)
     axes.grid(axis="y", color="#e4e4e4", linewidth=0.6)
+    for series in plot.series:
+        _name_points(axes, series)
     return {name: key for name, key in keys.items() if name}
+
+
+def _name_points(axes: Axes, series: Series) -> None:
+    """Each name goes on the side of its point where it covers least."""
+    if not series.names:
+        return
+    axes.margins(0.07)
+    axes.autoscale_view()
+    points = list(zip(series.x, series.y, strict=True))
+    taken = [Bbox([at - 3, at + 3]) for at in axes.transData.transform(points)]
+    for name, point in zip(series.names, points, strict=True):
+        placed = [
+            axes.annotate(name, point, offset, textcoords="offset points", size=6.5, ha=ha, va=va)
+            for offset, ha, va in SIDES
+        ]
+        best = min(placed, key=lambda text: text.get_window_extent().count_overlaps(taken))
+        taken.append(best.get_window_extent())
+        for text in placed:
+            text.set_visible(text is best)
 
 
 def _scatter(axes: Axes, scatter: Scatter, palette: dict[str, Any]) -> dict[str, Artist]:

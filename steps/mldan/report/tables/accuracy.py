@@ -28,6 +28,7 @@ def accuracy_sheet(evidence: Evidence, table: Table) -> Sheet:
         rivals = [line.entries for row, line in pairs if row.noise_level == level]
         for column in zip(*rivals, strict=True):
             embolden_best(list(column))
+    _note_causes(table, lines)
     columns = [protocol.column_name(plan, table, column) for column in table.columns]
     caption = protocol.caption(plan, table)
     remarks = [f"{protocol.metrics(plan, table).capitalize()} at {_steps(table)}.", spread(lines)]
@@ -50,6 +51,14 @@ def accuracy_sheet(evidence: Evidence, table: Table) -> Sheet:
             line.entries.append(Entry((row.label, "seconds"), time, cell.runs))
     title = protocol.title(plan, table)
     return Sheet(table.name, title, caption, table.spec.row_header, columns, lines, remarks)
+
+
+def _note_causes(table: Table, lines: list[Line]) -> None:
+    for row, line in zip(table.rows, lines, strict=True):
+        for entry, first in zip(line.entries, lines[0].entries, strict=True):
+            cause = table.spec.below_first.get(row.label)
+            if cause and entry.mean and first.mean and float(entry.mean) < float(first.mean):
+                entry.measured.caveats.append(f"below {lines[0].name}: {cause}")
 
 
 def _shows_mean_per_class(evidence: Evidence, table: Table) -> bool:
