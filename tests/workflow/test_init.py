@@ -1,8 +1,12 @@
 """`mldan init`, and the wheel that carries the workflow."""
 
+import os
 import tomllib
 
-from mldan.cli.template import PARTS
+import pytest
+
+from mldan.cli.template import PARTS, init_study
+from mldan.errors import UserError
 from mldan.plan.study import template_dir
 from workflow.studies import Folder
 
@@ -28,6 +32,13 @@ def test_init_again_adds_what_lacks_and_keeps_edits(study):
 
 def test_init_refuses_a_file(study):
     assert "is a file" in study.run("mldan", "init", "Snakefile", fails=True)
+
+
+def test_init_refuses_a_folder_that_is_not_writable(tmp_path, monkeypatch):
+    monkeypatch.setattr("os.access", lambda path, mode: mode != os.W_OK)
+    with pytest.raises(UserError, match="is not writable"):
+        init_study(tmp_path / "new")
+    assert not (tmp_path / "new").exists()
 
 
 def test_init_stages_only_what_it_wrote_and_data_stays_ignored(tmp_path):

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from mldan.errors import UserError
-from mldan.files import file_digest, write_if_changed
+from mldan.files import check_writable, file_digest, write_if_changed
 from mldan.plan.study import template_dir
 from mldan.records.tools import dvc, git
 
@@ -28,8 +28,7 @@ def init_study(folder: Path) -> list[Path]:
     kept though they differ."""
     if not shutil.which("git"):
         raise UserError("a study needs git, which is not installed.")
-    if folder.exists() and not folder.is_dir():
-        raise UserError(f"{folder} is a file, not a folder.")
+    check_writable(folder)
     template, written, kept = template_dir(), [], []
     if not (template / "Snakefile").exists():
         raise UserError(f"this copy of mldan lacks its workflow, in {template}. Install it again.")
