@@ -74,6 +74,7 @@ class Part:
             return results.made_by_other_code(work), isinstance(work, Run) and work.fault
 
         runs, study = runs_of(self.tables), self.study
+        runs += (run for table in self.tables for run in table.further_runs)
         records = [*map(state, runs), *map(state, evaluations_of(self.tables))]
         # Table 9 shows the datasets' images where it finds them.
         pictured = runs_of(table for table in self.tables if table.spec.kind == "distance")
@@ -111,7 +112,8 @@ def derived_parts(study: Study, tables: list[Table]) -> list[Part]:
     def plots(table: Table) -> list[str]:
         asked = {table.spec.kind, *table.plots} - ({"sweep"} if not table.spec.pages else set())
         asked |= {"sweep"} if table.has_sweep and table.spec.kind == "accuracy" else set()
-        return [plot for plot in ("sweep", "noise", "training", "margins") if plot in asked]
+        known = "ranking", "regret", "sweep", "noise", "training", "margins"
+        return [plot for plot in known if plot in asked]
 
     return [Part(study, "figure", "sweeps", shared, "sweeps")] * bool(shared) + [
         Part(study, "figure", f"{table.name}_{plot}", [table], plot)

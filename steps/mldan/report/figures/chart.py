@@ -11,11 +11,13 @@ class Series:
     label: str
     x: list[float]
     y: list[float]
-    # One standard deviation over seeds at each point; 0 where it is unknown.
+    # The error bar at each point, which the caption explains; 0 where it is unknown.
     spread: list[float] | None = None
     colour: int = 0
     dashed: bool = False
     marked: bool = True
+    # A name beside each point.
+    names: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Plot:
     # Names for x = 0, 1, 2 and so on.
     categories: list[str] | None = None
     whole_x: bool = False
+    zero_line: bool = False
+    log_x: bool = False
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from mldan.report.analysis import measures, protocol
 from mldan.report.analysis.aggregate import Evidence, Measure, Measured, Sample
 from mldan.report.analysis.published import published
 from mldan.report.figures.chart import Chart, Missing, Panel, Plot, Series
+from mldan.report.figures.comparison import ranking, regret
 from mldan.report.figures.primary import (
     SPREAD,
     cells_in,
@@ -26,6 +27,7 @@ def derived_chart(evidence: Evidence, plot: str, tables: list[Table]) -> Chart:
     if plot == "sweeps":
         return _sweeps(evidence, tables)
     makers = {"noise": _noise, "training": _training, "margins": _margins, "sweep": _sweep}
+    makers |= {"ranking": ranking, "regret": regret}
     return makers[plot](evidence, tables[0])
 
 
