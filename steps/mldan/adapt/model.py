@@ -48,7 +48,7 @@ class Description(Strict):
     unknown: bool = False
     precision: Literal["bf16", "fp32"]
     method: str
-    # The method that builds the same layers, or empty for the plain ones.
+    # For a study's own method: one of ours with the same layers, or empty for the plain ones.
     layers_of: str | None = None
     settings: dict[str, Any]
 
@@ -198,7 +198,7 @@ def _layers(description: Description, file: Path) -> tuple[type[Method[Any]], Tr
     name = description.method if description.layers_of is None else description.layers_of
     if name and name not in method_names() and not own_file(name):
         raise UserError(
-            f"{file} has the layers of '{name}', which is no built-in method. Run this command in "
+            f"{file} has the layers of an unknown method, '{name}'. Run this command in "
             "the study whose methods/ folder has it, or export the model to ONNX there."
         )
     kind = method_settings(name) if name else TrainSettings

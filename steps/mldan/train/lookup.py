@@ -40,20 +40,20 @@ def find_method(name: str) -> type[Method[Any]]:
     return type(last[0].__name__, (_Checked, last[0]), {"__module__": module.__name__})
 
 
-def layers_of(name: str) -> str:
+def layers_of(name: str) -> str | None:
     """A built-in method that builds the same layers, so that a model needs no file of the study's.
-    Empty for the plain layers, and the name itself if they are its own."""
+    Empty for the plain layers, and None if it takes the method itself."""
 
     def builders(method: type[Method[Any]]) -> list[object]:
         return [inspect.getattr_static(method, each) for each in ("build_network", "build_neck")]
 
     if not own_file(name):
-        return name
+        return None
     method = find_method(name)
     bases = {"": Method} | {
         n: c for n in method_names() if issubclass(method, c := method_class(n))
     }
-    return next((n for n, base in bases.items() if builders(base) == builders(method)), name)
+    return next((n for n, base in bases.items() if builders(base) == builders(method)), None)
 
 
 class _Checked:

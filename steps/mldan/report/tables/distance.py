@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from mldan.plan.planner import runs_of
 from mldan.plan.tables import Cell, Table
 from mldan.report.analysis import protocol
 from mldan.report.analysis.aggregate import Evidence, Measure
@@ -36,6 +37,7 @@ def distance_sheet(evidence: Evidence, table: Table) -> Sheet:
         "take every image of the anchor's class as an anchor, and each seed has its own pair. "
         "One mislabelled image in the dataset can be every anchor's farthest positive.",
         spread(lines),
+        protocol.setup(runs_of([table])),
     ]
     columns = [name.capitalize() for name in ("anchor", *_OF_THE_ANCHOR, *_OF_ALL_ANCHORS)]
     caption = protocol.caption(evidence.plan, table)
