@@ -24,7 +24,7 @@ def test_the_tutorial_ends_in_its_table(tmp_path):
     for seed, domain in enumerate("ACPS"):
         draw_shapes(study.root / domain, seed)
     drawn = {"pacs": {"domains": {domain: domain for domain in "ACPS"}}}
-    small = {"benchmarks": drawn, "seeds": [0], "set": {"steps": 20, "resize": 56, "crop": 56}}
+    small = {"benchmarks": drawn, "seeds": [0], "set": {"steps": 20}}
     with (study.root / "config/config.yaml").open("a") as config:
         config.write(yaml.safe_dump(small))
 
