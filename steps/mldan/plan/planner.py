@@ -23,7 +23,7 @@ from mldan.plan.settings import (
     own_method_names,
 )
 from mldan.plan.strict import parse, unknown
-from mldan.plan.study import Study
+from mldan.plan.study import Study, template_dir
 from mldan.plan.tables import (
     Cell,
     Column,
@@ -36,6 +36,7 @@ from mldan.plan.tables import (
     load_table_specs,
 )
 from mldan.plan.tasks import task_domains, task_name
+from mldan.plan.yaml_files import yaml_files
 
 # A run's settings, the checksum of its pretrained weights, and its fault.
 Recipe = tuple[TrainSettings, str | None, str | None]
@@ -86,7 +87,11 @@ class Plan:
     @cached_property
     def tables(self) -> dict[str, Table]:
         specs = load_table_specs() | self._own_benchmarks()
-        return {name: self._expand(name, spec) for name, spec in specs.items()}
+        return {
+            name: self._expand(name, spec)
+            for name, spec in specs.items()
+            if not self._is_displaced(name, spec)
+        }
 
     @cached_property
     def targets(self) -> dict[str, list[Table]]:
@@ -166,6 +171,13 @@ class Plan:
     def _meet(self, backbone: str) -> None:
         if self._pin and backbone not in BUILT_IN_BACKBONES and not pin_of(self.study, backbone):
             self._pin(backbone)
+
+    def _is_displaced(self, name: str, spec: TableSpec) -> bool:
+        """Whether it is a table of ours on a dataset whose name the study gives to another."""
+        own, ours = self.study.benchmarks, catalogue.built_in()
+        taken = {column.dataset for column in spec.columns} & own.keys() & ours.keys()
+        unlike = any(own[each].domains.keys() != ours[each].domains.keys() for each in taken)
+        return unlike and name in yaml_files(template_dir() / "config" / "tables")
 
     def _own_benchmarks(self) -> dict[str, TableSpec]:
         return {
