@@ -8,6 +8,7 @@ stand_ins:
   imageclef: {I: Pen, P: FontPhoto, C: Font}
   visda: {Syn: FontPhoto, Real: PenPhoto}
   birds31: {C: Font, I: FontPhoto, N: PenPhoto}
+  pacs: {A: Pen, C: Font, P: PenPhoto, S: FontPhoto}
   digits: {M: Pen, U: Font, S: FontPhoto}
 extends: parts/adapter
 overrides:
