@@ -18,11 +18,9 @@ lint: .venv/.with-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+# make bench PARTS="adapt planning"
 bench: .venv/.with-bench
-	$(BIN)/python benchmarks/step.py
-	$(BIN)/python benchmarks/stages.py
-	$(BIN)/python benchmarks/history.py
-	$(BIN)/python benchmarks/commands.py
+	$(BIN)/python benchmarks/targets.py $(PARTS)
 
 .venv/.with-%: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

@@ -26,7 +26,7 @@ from released import RELEASE, Cost, Version, in_turn, versions
 
 Result = TypeVar("Result")
 FEATURE_IMAGES = 64
-TARGET_SIZES = (2000, 20000)
+TARGET_SIZES = (1000, 10000)
 
 
 class Row(NamedTuple):
