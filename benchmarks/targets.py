@@ -136,7 +136,7 @@ class Targets:
             whole = version.run("mldan", "predict", "adapted", target, *places)
             return [adapting, whole._replace(seconds=whole.seconds / len([*target.glob("*/*")]))]
 
-        adapting, predicting = self.both(cold, self.options.samples)
+        adapting, predicting = self.both(cold, self.options.study_samples)
         yield Row("Cold `adapt`, Webcam to DSLR", 1.5, *adapting)
         yield Row("`predict` on DSLR, for each image, with its start", 1.5, *predicting)
 

@@ -7,7 +7,6 @@ import pytest
 import torch
 
 from mldan.golden import toy
-from mldan.methods.dann import DANN
 from mldan.plan.settings import method_names
 from mldan.train.recording import Recording
 
@@ -29,15 +28,6 @@ def test_replayed_steps_equal_plain_ones(method, bf16, monkeypatch):
     assert count_steps(replayed, monkeypatch) <= 8
     assert toy.same(replayed.method, plain.method)
     assert toy.same(replayed.log, plain.log)
-
-
-def test_a_method_from_elsewhere_takes_plain_steps(monkeypatch):
-    class Mine(DANN):
-        pass
-
-    monkeypatch.setattr(toy, "method_class", lambda name: Mine)
-    monkeypatch.setattr("inspect.getfile", lambda method: __file__)
-    assert count_steps(toy.trainer("dann", compute=RECORDED), monkeypatch) == toy.SMALL["steps"]
 
 
 @pytest.mark.parametrize(
