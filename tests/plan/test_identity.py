@@ -68,7 +68,8 @@ def test_an_edit_that_decides_no_number_keeps_every_record(copy, committed, file
 
 
 def test_the_source_as_the_target_keeps_source_only_at_most(copy, committed):
-    edit(copy.package / "train/loader.py", 'inputs(run, "target")', 'inputs(run, "source")')
+    swapped = "return replace(problem, target=problem.source),"
+    edit(copy.package / "train/loader.py", "return problem,", swapped)
     assert counting(copy).total() == 0
     assert "The numbers changed" in copy.run("mldan", "verify", fails=True)
     assert {method for method, _, _ in counting(copy)} <= {"source-only"}

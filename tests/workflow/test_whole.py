@@ -65,7 +65,7 @@ def test_ila_da_and_extended_fill_their_tables_and_figures(finished, tmp_path):
         for name in ("ila_da", "extended", "extended_controls", "extended_ila_da")
     }
     assert filled["ila_da"] == ["Office-31 stand-in"] * 5
-    assert [len(filled[name]) for name in list(filled)[1:]] == [25 * 8, 3 * 3, 6 * 7]
+    assert [len(filled[name]) for name in list(filled)[1:]] == [25 * 7, 3 * 3, 6 * 7]
     assert len(study.files("results/demo/evaluations/**/*.embedding-*")) == 2
     for figure in ("ila_da_embedding", "extended_curves"):
         assert f'id="part-{figure}"' in (report / "index.html").read_text()

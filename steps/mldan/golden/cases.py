@@ -62,7 +62,8 @@ def cases(pinned: Mapping[str, dict[str, Any]]) -> Iterator[Case]:
     yield from (case(BASELINE, mode, changes, everyone) for mode, changes in SHARED)
     for mode in ("frozen", "fine-tuned"):
         name = f"{BASELINE} {mode} from several sources"
-        yield case(BASELINE, mode, {}, everyone)._replace(name=name, several_sources=True)
+        alike = [subject for subject in everyone if subject.endswith(mode)]
+        yield case(BASELINE, mode, {}, alike)._replace(name=name, several_sources=True)
     for kind in get_args(EvaluationKind):
         for mode in OF_MODE:
             name = f"{kind} {mode}"
