@@ -8,3 +8,17 @@ columns:
   - {dataset: pacs, label: PACS, tasks: leave-one-out}
   - {dataset: office31, label: Office-31}
 rows: extended
+# See docs/comparison.md for the experiment behind this.
+below_first:
+  DAN: &shares the target's class shares are not the source's; equal ones remove most of the loss
+  DANN: *shares
+  ADDA: *shares
+  JAN: *shares
+  MCD: *shares
+  CDAN: *shares
+  ML-DAN: *shares
+  CDAN+E: *shares
+  BSP: *shares
+  AFN: *shares
+  DSAN: *shares
+  MLA-DA: *shares

@@ -54,10 +54,10 @@ def test_the_figures_of_adapt_are_the_manuals():
 def test_the_figures_in_the_text():
     extended, digits = cells("frozen", "extended"), cells("frozen", "ila_da_digits")
     headline = cells("paper", "table_04")["ML-DAN", "avg"]
-    mcc, shot = (shown(extended[row, "last"]).split()[0] for row in ("MCC", "SHOT"))
+    atdoc, aad = (shown(extended[row, "last"]).split()[0] for row in ("ATDOC", "AaD"))
     there, back = (shown(digits["ILA-DA (CDAN)", task]).split()[0] for task in ("M-U", "U-M"))
     assert (
         f"falls {float(headline['published']) - float(headline['mean']):.1f} points short" in README
     )
-    assert f"MCC and SHOT reach {mcc}" in README and mcc == shot
+    assert f"ATDOC or AaD ({atdoc} on Office-31)" in README and atdoc == aad
     assert f"reaches {there} from MNIST to USPS and {back} back" in README

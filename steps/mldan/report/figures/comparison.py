@@ -75,7 +75,7 @@ def regret(evidence: Evidence, table: Table) -> Chart:
         ]
         lines.append(series(name, enumerate(losses), colour))
         entries += [Entry((rule, name), loss, ()) for rule, loss in zip(rules, losses, strict=True)]
-    plot = Plot("bars", "Loss to the oracle", "", "Points", lines, list(rules))
+    plot = Plot("points", "Loss to the oracle", "", "Points", lines, list(rules), zero_line=True)
     caption = (
         "The accuracy that each label-free rule loses to the oracle's choice of a scored step, as "
         f"a mean over the rows of {protocol.title(evidence.plan, table)}. A seed counts once every "

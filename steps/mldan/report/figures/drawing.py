@@ -195,7 +195,11 @@ def _plot(axes: Axes, plot: Plot) -> dict[str, Artist]:
         )[0]
     if plot.categories:
         names = [_shortened(name) for name in plot.categories]
-        axes.set_xticks(range(len(names)), names, rotation=_tick_angle(plot), size=7.5)
+        angle = _tick_angle(plot)
+        slanted: dict[str, Any] = (
+            {"ha": "right", "rotation_mode": "anchor"} if 0 < angle < 90 else {}
+        )
+        axes.set_xticks(range(len(names)), names, rotation=angle, size=7.5, **slanted)
         axes.set_xlim(-0.6, len(names) - 0.4)
     elif plot.log_x:
         axes.set_xscale("log")
