@@ -33,7 +33,7 @@ def accuracy(run):
 
 def test_a_cause_is_noted_only_where_the_row_is_below_the_first(study, table):
     table("theirs")
-    table(rows="theirs", below_first={"jan": "it matches shares"})
+    table(rows="theirs", below_first={"jan": "it matches shares", "removed": "unseen"})
     made = study().train("mine", accuracy=accuracy)
     made.build("mine")
     notes = {key: cell["note"] for key, cell in made.cells("mine").items() if cell["note"]}
@@ -45,7 +45,6 @@ def test_a_cause_is_noted_only_where_the_row_is_below_the_first(study, table):
     [
         ({"rows": "extendd"}, "extended"),
         ({"rows": "mine"}, "rows: "),
-        ({"below_first": {"JAN": "why"}}, "below_first"),
         ({"average": True}, "no average"),
     ],
 )

@@ -67,15 +67,13 @@ class TableSpec(Strict):
     columns: list[ColumnSpec] = Field(min_length=1)
     rows: list[RowSpec] = Field(min_length=1)
     # For a row's label, why it does worse than the first row. Only the cells that do show it.
+    # It may name rows that are absent, since another table can supply them.
     below_first: dict[str, str] = {}
 
     @model_validator(mode="after")
-    def _parts_fit(self) -> Self:
+    def _can_be_averaged(self) -> Self:
         if self.average and any(column.set for column in self.columns):
             raise ValueError("columns with a `set` of their own have no average")
-        labels = [row.label for row in self.rows]
-        for label in self.below_first.keys() - set(labels):
-            raise ValueError(f"below_first: {unknown('row', label, labels)}")
         return self
 
     @field_validator("targets")
