@@ -7,7 +7,7 @@ import typer
 
 from mldan.adapt.options import DEFAULT_METHOD, MODEL_FILE, Device, Options
 from mldan.adapt.outputs import claim_file
-from mldan.cli.options import Overwrite, assignments
+from mldan.cli.options import Changes, Overwrite, assignments
 from mldan.errors import UserError
 
 if TYPE_CHECKING:
@@ -95,10 +95,7 @@ def adapt(
     finetune: Annotated[
         bool, typer.Option("--finetune", help="Train the backbone too. For a GPU.")
     ] = False,
-    changes: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated."),
-    ] = None,
+    changes: Changes = None,
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1)] = Options.seed,
     device: DeviceChoice = Options.device,
     cache: Annotated[

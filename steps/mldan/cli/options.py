@@ -16,6 +16,10 @@ Config = Annotated[
     list[str] | None,
     typer.Option(metavar="KEY=VALUE", help="Change a setting of config.yaml. May be repeated."),
 ]
+Changes = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated."),
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what an earlier run wrote.")]
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from mldan.cli.options import Config, Overwrite, Preset, assignments, study_from
+from mldan.cli.options import Changes, Config, Overwrite, Preset, assignments, study_from
 
 
 def train(
@@ -16,10 +16,7 @@ def train(
     method: Annotated[str, typer.Option(help="Such as ml-dan.")],
     preset: Preset = None,
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1)] = 0,
-    changes: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated."),
-    ] = None,
+    changes: Changes = None,
     config: Config = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the run's record.")] = False,
     out: Annotated[

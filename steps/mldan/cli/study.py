@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mldan.cli.options import Config, Preset, assignments, study_from
+from mldan.cli.options import Changes, Config, Preset, assignments, study_from
 
 
 def init(
@@ -44,10 +44,7 @@ def check(
         list[str] | None,
         typer.Argument(metavar="METHOD...", help="By default, all in the study's methods/ folder."),
     ] = None,
-    changes: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated."),
-    ] = None,
+    changes: Changes = None,
 ) -> None:
     """Put a method through the checks that all methods share, on tiny drawn data."""
     from mldan.golden.checks import check_methods

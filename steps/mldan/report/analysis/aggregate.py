@@ -79,6 +79,7 @@ class Evidence:
         self.results = Results(plan.study)
         self.stored = cache(self.results.stored)
         self.evaluation = cache(self.results.evaluation)
+        self._lacking_seeds = cache(self._find_lacking_seeds)
 
     def record(self, run: Run) -> RunRecord | None:
         stored = self.stored(run)
@@ -129,9 +130,11 @@ class Evidence:
 
     def _with_further_seeds(self, cell: Cell) -> Cell:
         """Those that the whole table has, so that its rows can be compared."""
-        table = self.plan.tables[cell.table].further_runs if cell.further else []
-        lacking = {run.seed for run in table if not self.stored(run)}
-        return replace(cell, runs=(*cell.runs, *(r for r in cell.further if r.seed not in lacking)))
+        shown = (run for run in cell.further if run.seed not in self._lacking_seeds(cell.table))
+        return replace(cell, runs=(*cell.runs, *shown))
+
+    def _find_lacking_seeds(self, table: str) -> set[int]:
+        return {run.seed for run in self.plan.tables[table].further_runs if not self.stored(run)}
 
     def _gaps(self, cell: Cell, reasons: list[str]) -> list[str]:
         if left_out := ", ".join(cell.column.left_out):
