@@ -136,7 +136,7 @@ class Targets:
             whole = version.run("mldan", "predict", "adapted", target, *places)
             return [adapting, whole._replace(seconds=whole.seconds / len([*target.glob("*/*")]))]
 
-        adapting, predicting = self.both(cold, self.options.study_samples)
+        adapting, predicting = self.both(cold, self.options.samples)
         yield Row("Cold `adapt`, Webcam to DSLR", 1.5, *adapting)
         yield Row("`predict` on DSLR, for each image, with its start", 1.5, *predicting)
 
@@ -165,7 +165,7 @@ class Targets:
 
         for count in TARGET_SIZES:
             target = adapt_speed.draw(self.folder / f"drawn-{count}", count, 0.6)
-            [costs] = self.both(partial(cold, target), self.options.study_samples)
+            [costs] = self.both(partial(cold, target), self.options.samples)
             yield Row(f"Cold `adapt` to {count:,} small images", None, *costs)
 
     def demo(self) -> Iterator[Row]:
@@ -182,7 +182,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(Targets.PARTS))
     parser.add_argument("--samples", type=int, default=3)
-    parser.add_argument("--study-samples", type=int, default=1, help="of the long parts")
+    parser.add_argument("--study-samples", type=int, default=1, help="of the study and the demo")
     parser.add_argument("--seeds", default="0", help="of the frozen study")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(Targets.PARTS):

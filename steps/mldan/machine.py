@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -38,21 +38,37 @@ class NoSpace(UserError):
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map` on every core, in order, never more than a few batches ahead of the caller.
+    """`map` on every core, for small items.
 
     Pillow releases the interpreter while it decodes, and threads, unlike worker processes, cannot
     outlive a killed job.
     """
     threads = min(cpu_count(), MOST_THREADS)
-    remaining = iter(items)
-    pending: deque[Future[list[Result]]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        while batch := list(islice(remaining, BATCH)):
-            pending.append(pool.submit(list, map(work, batch)))
+    done = ahead(lambda batch: list(map(work, batch)), batched(items, BATCH), threads)
+    return chain.from_iterable(done)
+
+
+def ahead(
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    threads: int,
+    start: Callable[[], object] | None = None,
+) -> Iterator[Result]:
+    """`map` in order, on threads that are each at most one item ahead of the caller."""
+    pending: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads, initializer=start) as pool:
+        for item in items:
+            pending.append(pool.submit(work, item))
             if len(pending) > threads:
-                yield from pending.popleft().result()
+                yield pending.popleft().result()
         for future in pending:
-            yield from future.result()
+            yield future.result()
+
+
+def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
 
 
 def need_space(folder: Path, size: int, purpose: str) -> None:

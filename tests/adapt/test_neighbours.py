@@ -105,6 +105,16 @@ def test_a_large_target_is_searched_in_parts(monkeypatch):
     assert sizes == [107, 107, 106]
 
 
+def test_the_nearest_rows_are_found_across_blocks_and_none_is_its_own(monkeypatch):
+    monkeypatch.setattr(graph, "AT_ONCE", 2)
+    angles = torch.tensor([0.0, 1.0, 0.1, 1.3, 0.4])
+    rows = torch.stack([angles.cos(), angles.sin()], 1)
+    cosines, places = graph.most_alike(rows, 2)
+    assert places.tolist() == [[2, 4], [3, 4], [0, 4], [1, 4], [2, 0]]
+    assert cosines[:, 0].acos().tolist() == pytest.approx([0.1, 0.3, 0.1, 0.3, 0.3], abs=1e-4)
+    assert graph.most_alike(rows, 1, rows[:2])[1].flatten().tolist() == [0, 1, 0, 1, 0]
+
+
 def test_it_tells_a_shift_from_none():
     assert needless(outcome("neighbours", 40, shift=0)[1])
     assert not needless(outcome("neighbours", 40)[1])

@@ -14,6 +14,7 @@ from mldan.adapt.model import ON_CPU, Description, Model, Seen, above_backbone, 
 from mldan.console import progress
 from mldan.errors import UserError
 from mldan.files import locked
+from mldan.heap import return_freed_memory
 from mldan.images.check import decoded
 from mldan.models.backbones import adapter
 from mldan.models.network import Encoder
@@ -131,9 +132,11 @@ class Fitter:
 
     @cached_property
     def _features(self) -> np.ndarray:
-        return self.pretrained.cached_features(
+        rows = self.pretrained.cached_features(
             self._pictures, self.compute, self.cache, self._trunk
         )
+        return_freed_memory()
+        return rows
 
     @cached_property
     def _pixels(self) -> np.ndarray:

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import torch
-from scipy.optimize import brentq
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -72,7 +71,8 @@ class Judge(nn.Module):
     def drift(self, features: Tensor, labels: Tensor) -> Drift:
         """From the nearer of both domains. Class by class, so that other shares are no drift."""
         rows = F.normalize(features)
-        sizes = (rows - self.means[:, labels]).mean(1).square().sum(1) / self.variance
+        shares = labels.bincount(minlength=self.means.shape[1]) / len(labels)
+        sizes = (rows.mean(0) - shares @ self.means).square().sum(1) / self.variance
         chance = 3 * (1 / len(rows) + 1 / self.images)
         nearer = (sizes - chance).argmin()
         return Drift(sizes[nearer].item(), DRIFT + chance[nearer].item())
@@ -92,8 +92,9 @@ class Judge(nn.Module):
             1, view.target, labels, sureness >= surest[labels] - (1 - CORE) * surest[labels].abs()
         )
         # Neighbours tell novelty better than one image does, but `predict` has none to ask.
-        inputs = self._inputs(view.target, labels)
-        smoothed = spread(inputs[:, -2:-1], nearest, weights, SPREADING_STEPS)[:, 0]
+        measured = self._measured(1, view.target, labels)[:, None]
+        inputs = torch.cat([view.target, measured, torch.ones_like(measured)], 1)
+        smoothed = spread(measured, nearest, weights, SPREADING_STEPS)[:, 0]
         ridge = torch.diag(F.pad(torch.full([inputs.shape[1] - 1], RIDGE), (0, 1)))
         self.learnt.copy_(torch.linalg.solve(inputs.T @ inputs + ridge, inputs.T @ smoothed))
         strange = (self._familiarity(view.target, labels) < STRANGE).float().mean() / MANY_STRANGE
@@ -104,6 +105,7 @@ class Judge(nn.Module):
 
     def calibrate(self, logits: Tensor, known: Tensor, accuracy: float) -> None:
         """So that the mean confidence on images of a known class is that share."""
+        from scipy.optimize import brentq  # 35 MB, which `predict` never needs
 
         def excess(temperature: float) -> float:
             confidence = (logits / temperature).softmax(1).amax(1)
@@ -131,24 +133,20 @@ class Judge(nn.Module):
         of_class = (own @ cores + PRIOR_IMAGES * usual) / (cores.sum(0) + PRIOR_IMAGES)
         self.typical[domain] = of_class.clamp(max=usual)
         self.span[domain] = (weights @ (own - others)).clamp(min=LEAST_SPAN)
-        moved = prior + domain * (rows - prior[labels]).mean(0)
+        moved = prior + domain * (rows.mean(0) - members.mean(0) @ prior)
         self.means[domain] = (members.T @ rows + moved) / (members.sum(0)[:, None] + domain).clamp(
             min=1
         )
-        self.variance[domain] = (
-            (rows - self.means[domain, labels]).square().sum(1).mean().clamp(min=1e-6)
-        )
+        apart = self.means[domain, labels].sub_(rows).square_()
+        self.variance[domain] = apart.sum(1).mean().clamp(min=1e-6)
         self.images[domain] = len(rows)
 
     def _measured(self, domain: int, rows: Tensor, labels: Tensor) -> Tensor:
-        own = (rows * self.prototypes[domain][labels]).sum(1)
+        own = (rows @ self.prototypes[domain].T).gather(1, labels[:, None])[:, 0]
         return 1 - (self.typical[domain][labels] - own) / self.span[domain]
 
-    def _inputs(self, rows: Tensor, labels: Tensor) -> Tensor:
-        measured = self._measured(1, rows, labels)[:, None]
-        return torch.cat([rows, measured, torch.ones_like(measured)], 1)
-
     def _familiarity(self, rows: Tensor, labels: Tensor) -> Tensor:
-        inputs = self._inputs(rows, labels)
-        in_target = torch.minimum((inputs * self.learnt).sum(1), inputs[:, -2] + LEEWAY)
+        measured = self._measured(1, rows, labels)
+        learnt = rows @ self.learnt[:-2] + measured * self.learnt[-2] + self.learnt[-1]
+        in_target = torch.minimum(learnt, measured + LEEWAY)
         return torch.maximum(in_target, self._measured(0, rows, labels) - SOURCE_HANDICAP)

@@ -16,6 +16,8 @@ from mldan.adapt.options import MODEL_FILE, UNKNOWN, Device
 from mldan.adapt.predictions import Prediction, listed
 from mldan.cards import usable_device
 from mldan.errors import UserError
+from mldan.evaluate.embedding import POINTS_PER_DOMAIN
+from mldan.files import atomic
 from mldan.images.check import Picture, blanks, check, deep_values, scaled
 from mldan.images.decode import Span
 from mldan.images.find import images_in
@@ -23,9 +25,10 @@ from mldan.images.spans import spans_for_model
 from mldan.methods.base import Method
 from mldan.models.backbones import adapter
 from mldan.models.network import Encoder, Network
-from mldan.models.tensor_files import Damaged, read_tensors, write_tensors
+from mldan.models.tensor_files import Damaged, read_tensors, tensor_bytes
 from mldan.plan.settings import TrainSettings, method_names, method_settings, own_file
 from mldan.plan.strict import Strict, parse
+from mldan.train.augment import centre_crop
 from mldan.train.compute import Compute
 from mldan.train.device import choose_device, has_bf16
 from mldan.train.inputs import Inputs
@@ -34,7 +37,7 @@ from mldan.train.predict import predict
 
 # Format 2 added `spans`, the judge and a checksum.
 FORMAT = 2
-ON_CPU = Compute(torch.device("cpu"), bf16=False)
+ON_CPU = Compute(torch.device("cpu"), bf16=False, graphs=True)
 
 
 class Description(Strict):
@@ -56,6 +59,7 @@ class Description(Strict):
 class Seen(NamedTuple):
     """What the layers above the backbone make of its features."""
 
+    # Of the images that the report draws. They are in the order of their digests: a random sample.
     embedding: np.ndarray
     logits: Tensor
 
@@ -83,7 +87,7 @@ class Batch(NamedTuple):
 
 def look(top: Network, features: np.ndarray) -> Seen:
     embedding, logits = predict(top, Inputs(features, ON_CPU.device), ON_CPU)
-    return Seen(embedding.numpy(), logits)
+    return Seen(embedding[:POINTS_PER_DOMAIN].clone().numpy(), logits)
 
 
 def above_backbone(network: Network) -> Network:
@@ -112,20 +116,19 @@ class Model(nn.Module):
         self, images: str | PathLike[str], *, device: Device = "auto", skip_unreadable: bool = False
     ) -> Batch:
         """The same, and whether the images are still like those that the model saw."""
-        given = Path(images)
+        given, chosen = Path(images), choose_device(usable_device(device))
         root, paths = (given.parent, [given]) if given.is_file() else (given, images_in(given))
         pictures = check(paths, skip_unreadable).pictures(paths)
         if not pictures:
             raise UserError(f"{given} holds no readable images.")
         blanks(pictures, given)
         pictures = scaled(pictures, spans_for_model(self.description.spans, deep_values(pictures)))
-        chosen = choose_device(usable_device(device))
         compute = Compute(chosen, self.description.precision == "bf16" and has_bf16(chosen))
         parts = self.description.backbone.features(self.trunk, pictures, compute)
         return self.batch(root, pictures, np.concatenate(list(parts)))
 
     def batch(self, root: Path, pictures: list[Picture], features: np.ndarray) -> Batch:
-        rows, logits = torch.tensor(features).float(), look(self.top, features).logits
+        rows, logits = torch.tensor(features, dtype=torch.float32), look(self.top, features).logits
         probabilities = self.believed(rows, logits).numpy()
         drift, novel = None, 0
         if self.judge:
@@ -143,12 +146,8 @@ class Model(nn.Module):
     def forward(self, pixels: Tensor) -> Tensor:
         """(N, size, size, 3) RGB bytes to each class's probability."""
         recipe = self.description.backbone
-        margin = (recipe.size - recipe.view.crop) // 2
-        centre = slice(margin, margin + recipe.view.crop)
-        pixels = pixels[:, centre, centre] if recipe.crop else pixels
-        mean, std = torch.tensor([recipe.mean, recipe.std], device=pixels.device)
-        images = ((pixels.float() / 255 - mean) / std).permute(0, 3, 1, 2)
-        features = self.trunk(images)
+        mean, std = torch.tensor([recipe.mean, recipe.std], device=pixels.device)[..., None, None]
+        features = self.trunk((centre_crop(pixels, recipe.view.crop) / 255 - mean) / std)
         return self.believed(features, self.top(features))
 
     def export_onnx(self, file: str | PathLike[str]) -> None:
@@ -156,8 +155,12 @@ class Model(nn.Module):
 
         export_onnx(self, Path(file))
 
+    def as_bytes(self) -> bytes:
+        return tensor_bytes(self.state_dict(), self.description.model_dump(mode="json"))
+
     def save(self, file: Path) -> None:
-        write_tensors(file, self.state_dict(), self.description.model_dump(mode="json"))
+        with atomic(file) as scratch:
+            scratch.write_bytes(self.as_bytes())
 
 
 def load(folder: str | PathLike[str]) -> Model:

@@ -126,9 +126,8 @@ def _moves(found: Findings) -> list[Pair]:
 
 
 def _points(found: Findings, fitted: Fitted) -> list[Point]:
-    """Images are in the order of their digests, so the first are a random sample."""
     sample = slice(POINTS_PER_DOMAIN)
-    source, target = fitted.source.embedding[sample], fitted.target.embedding[sample]
+    source, target = fitted.source.embedding, fitted.target.embedding
     embedding = np.concatenate([source, target])
     if len(np.unique(embedding, axis=0)) < FEWEST_POINTS:
         return []

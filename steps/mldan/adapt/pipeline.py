@@ -30,6 +30,7 @@ from mldan.cards import usable_device
 from mldan.console import say
 from mldan.errors import UserError
 from mldan.files import atomic
+from mldan.heap import return_freed_memory
 from mldan.images.labels import class_counts
 from mldan.train.compute import Compute
 from mldan.train.device import choose_compute
@@ -70,17 +71,19 @@ def adapt(
     domains, kept = found.domains, found.kept
     predictions = kept.model.batch(found.target, domains.target_files, kept.of_files).predictions
     asked = worth_labelling(found.view, kept.target.probabilities, options.ask, found.given)
-    texts = (
-        as_csv(predictions),
-        page(found, asked, to_label.name),
-        json.dumps(found.as_json(), indent=1) + "\n",
-        to_label_csv(found.target, (domains.target[image] for image in asked)),
-    )
+    return_freed_memory()
     # No file of an earlier run is replaced until all of this one's are written.
     with ExitStack() as files:
+        # First, since it takes most memory, and the page loads more libraries.
+        files.enter_context(atomic(out / MODEL_FILE)).write_bytes(kept.model.as_bytes())
+        texts = (
+            as_csv(predictions),
+            page(found, asked, to_label.name),
+            json.dumps(found.as_json(), indent=1) + "\n",
+            to_label_csv(found.target, (domains.target[image] for image in asked)),
+        )
         for name, text in zip(names, texts, strict=False):
             files.enter_context(atomic(out / name)).write_text(text, encoding="utf-8")
-        kept.model.save(out / MODEL_FILE)
     say("\n".join(found.summary()))
     say(f"Wrote {', '.join(names)} to {out}")
     return Result(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from torch import Tensor
 
 from mldan.adapt.view import View
-from mldan.methods.graph import MOST_COMPARED
+from mldan.methods.graph import MOST_COMPARED, most_alike
 
 
 class Signals(NamedTuple):
@@ -24,7 +24,7 @@ def signals_of(view: View, labels: Tensor, known: Tensor) -> Signals:
     nearest, linked = view.graph.nearest, view.graph.weights > 0
     alike = ((labels[nearest] == labels[:, None]) & linked).sum(1) / linked.sum(1).clamp(min=1)
     sample = slice(MOST_COMPARED)
-    closest = (view.target[sample] @ view.source[sample].T).argmax(1)
+    closest = most_alike(view.target[sample], 1, view.source[sample])[1][:, 0]
     each = (
         alike,
         view.baseline.argmax(1) == labels,

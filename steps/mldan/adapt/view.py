@@ -28,7 +28,9 @@ class View(NamedTuple):
     def of(
         cls, source: np.ndarray, labels: np.ndarray, target: np.ndarray, baseline: Tensor
     ) -> "View":
-        rows, others = (F.normalize(torch.tensor(each).float()) for each in (source, target))
+        rows, others = (
+            F.normalize(torch.tensor(each, dtype=torch.float32)) for each in (source, target)
+        )
         # Images are in the order of their digests, so the first are a random sample.
         classes, sample = torch.tensor(labels), slice(MOST_COMPARED)
         with torch.random.fork_rng(devices=[]):

@@ -15,6 +15,8 @@ from mldan.train.predict import encoded, evaluating
 
 # No image is compared with more than this many of a domain, so the search is linear in time.
 MOST_COMPARED = 6000
+# Similarities are worked out for this many rows at a time.
+AT_ONCE = 256
 # A link fades by e over this share of its image's mean distance to its neighbours.
 FADE = 0.33
 # A link has half its weight at its reach, a share of the distance to the source, and fades so.
@@ -50,12 +52,23 @@ def both_domains(network: Network, feed: Feed, compute: Compute) -> tuple[Tensor
     return source, feed.labels[sample.to(feed.labels.device)], target
 
 
+def most_alike(rows: Tensor, count: int, others: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    """The cosines and places of each row's nearest `others`, or of its nearest other rows."""
+    found = []
+    for start in range(0, len(rows), AT_ONCE):
+        cosines = rows[start : start + AT_ONCE] @ (rows if others is None else others).T
+        if others is None:
+            cosines.diagonal(start).fill_(-2)
+        found.append(cosines.topk(count))
+    return torch.cat([each.values for each in found]), torch.cat([each.indices for each in found])
+
+
 def purity(source: Tensor, labels: Tensor) -> float:
     """1 if each class's images have neighbours of their own class, and 0 if only by chance."""
     classes, labels = labels.unique(return_inverse=True)
     counts = labels.bincount()
     voters = min(VOTERS, len(source) - 1)
-    nearest = (source @ source.T).fill_diagonal_(-2).topk(voters).indices
+    _, nearest = most_alike(source, voters)
     # A small class cannot fill every place.
     places = torch.arange(voters, device=labels.device) < counts[labels, None] - 1
     alike = ((labels[nearest] == labels[:, None]) & places).sum(1) / places.sum(1).clamp(min=1)
@@ -66,12 +79,12 @@ def purity(source: Tensor, labels: Tensor) -> float:
 
 def distance_to_source(rows: Tensor, source: Tensor) -> Tensor:
     """The cosine distance from each row to the nearest source row. Rows have unit length."""
-    return (1 - (rows @ source.T).amax(1)).clamp(min=1e-6)
+    return (1 - most_alike(rows, 1, source)[0][:, 0]).clamp(min=1e-6)
 
 
 def shift(to_source: Tensor, source: Tensor) -> Tensor:
     """0 if target rows lie as near the source as its own rows do, and 1 if all lie further."""
-    within = 1 - (source @ source.T).fill_diagonal_(-2).amax(1)
+    within = 1 - most_alike(source, 1)[0][:, 0]
     further = torch.searchsorted(within.sort().values, to_source) / len(within)
     return (2 * further.mean() - 1).clamp(min=0)
 
@@ -83,7 +96,7 @@ def links(target: Tensor, to_source: Tensor, count: int, reach: float) -> tuple[
     silent where it would mislead: in a small target, and around images of a rare class. Only
     ratios of distances are used, because their scale differs between backbones and data.
     """
-    similarity, nearest = (target @ target.T).fill_diagonal_(-2).topk(min(count, len(target) - 1))
+    similarity, nearest = most_alike(target, min(count, len(target) - 1))
     distance = (1 - similarity).clamp(min=1e-6)
     mutual = (nearest[nearest] == torch.arange(len(target)).to(nearest)[:, None, None]).any(2)
     weights = (

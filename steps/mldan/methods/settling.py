@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from mldan.methods.consensus_settings import Settings
-from mldan.methods.graph import MOST_COMPARED, Graph, purity, spread, target_graph
+from mldan.methods.graph import AT_ONCE, Graph, purity, spread, target_graph
 
 # Between these purities of the source, its clusters go from saying nothing of the classes to all.
 IMPURE, PURE = 0.75, 0.82
@@ -52,7 +52,7 @@ class Surroundings(NamedTuple):
                 1, places, rows @ source.T, "amax"
             )
 
-        graph, parts = target_graph(source, target, neighbours, REACH), target.split(MOST_COMPARED)
+        graph, parts = target_graph(source, target, neighbours, REACH), target.split(AT_ONCE)
         return cls(target, graph, torch.cat(list(map(likeness, parts))), purity(source, labels))
 
 
@@ -105,7 +105,7 @@ def _surplus(counts: Tensor, settings: Settings) -> Tensor:
 def nearness(rows: Tensor, chosen: Tensor, fade: float) -> Tensor:
     """From 0 to 1, of each row to each chosen one, apart from what all rows have in common."""
     centred = F.normalize(rows - rows.mean(0))
-    return ((centred @ centred[chosen].T - 1) / fade).exp()
+    return (centred @ centred[chosen].T).sub_(1).div_(fade).exp_()
 
 
 class _Correction:

@@ -19,13 +19,16 @@ class Damaged(Exception):
     """Not a whole file of ours."""
 
 
-def write_tensors(path: Path, tensors: dict[str, Tensor], about: dict[str, Any]) -> None:
+def tensor_bytes(tensors: dict[str, Tensor], about: dict[str, Any]) -> bytes:
     packed = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
     about = {"version": VERSION, **about}
-    described = json.dumps(about | {"crc32": _checksum(packed, about)})
+    return save(packed, {"mldan": json.dumps(about | {"crc32": _checksum(packed, about)})})
+
+
+def write_tensors(path: Path, tensors: dict[str, Tensor], about: dict[str, Any]) -> None:
     with atomic(path) as scratch:
         # Written by Python, so that a full disk raises the usual OSError.
-        scratch.write_bytes(save(packed, {"mldan": described}))
+        scratch.write_bytes(tensor_bytes(tensors, about))
 
 
 def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 import timm
 import torch
 from timm.models import PretrainedCfg
+from timm.models.vision_transformer import Block, VisionTransformer
 from torch import Tensor, nn
 
 from mldan.errors import UserError
@@ -65,4 +66,13 @@ def timm_encoder(name: str, size: int, weights: Mapping[str, Tensor] | None) -> 
                 f"these are not timm's weights of {name}: {len(missing)} tensors are missing, "
                 f"such as {missing[0]}."
             )
+    _spare_unread_tokens(body)
     return Encoder(body, width)
+
+
+def _spare_unread_tokens(body: nn.Module) -> None:
+    """Where only the class token is read, the last block's MLP need not work on the others."""
+    if type(body) is VisionTransformer and body.global_pool == "token":
+        *_, last = body.blocks.children()
+        if type(last) is Block:
+            last.norm2.register_forward_pre_hook(lambda _, given: given[0][:, :1])

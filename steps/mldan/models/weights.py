@@ -36,13 +36,13 @@ def current_pin(repository: str, file: str, advice: str) -> Pin:
     """Of the copy on this machine or else of the hub's, which is not downloaded for this."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
 
-    if isinstance(kept := try_to_load_from_cache(repository, file), str):
-        found = {"revision": Path(kept).parent.name, "sha256": file_digest(Path(kept))}
-        return Pin.model_validate({"repository": repository, "file": file, **found})
     with _asking_the_hub(repository, file, advice):
-        about = get_hf_file_metadata(hf_hub_url(repository, file))
-        found = {"revision": about.commit_hash or "", "sha256": about.etag or ""}
-        return Pin.model_validate({"repository": repository, "file": file, **found})
+        if isinstance(kept := try_to_load_from_cache(repository, file), str):
+            revision, sha256 = Path(kept).parent.name, file_digest(Path(kept))
+        else:
+            about = get_hf_file_metadata(hf_hub_url(repository, file))
+            revision, sha256 = about.commit_hash or "", about.etag or ""
+        return Pin(repository=repository, file=file, revision=revision, sha256=sha256)
 
 
 @contextmanager

@@ -22,7 +22,7 @@ LOADER = "mldan.train.loader"
 # Every other module of ours counts, once numerical code imports it.
 PLUMBING = (
     *("mldan.console", "mldan.errors", "mldan.files", "mldan.machine", "mldan.cache"),
-    *("mldan.cards", "mldan.stages.watching", "mldan.train.lookup"),
+    *("mldan.cards", "mldan.heap", "mldan.stages.watching", "mldan.train.lookup"),
     # Settings and data are identified by their values.
     *("mldan.plan", "mldan.datasets.manifest", "mldan.records"),
     # Resuming gives the numbers of an unbroken run.

@@ -37,6 +37,7 @@ def _check(loader: Loader, run: Run) -> dict[str, object]:
     sample = check.separation_sample(labels)
     rows = arrays.images(study, run.dataset, source, "train", run.settings.resize)[sample]
     images = Images(rows, compute.device, View.of(run.settings))
+    images.inference_batch = View(size).inference_batch(compute.device)  # as they are enlarged
 
     def separation(network: Encoder) -> float:
         network = compute.place(for_inference(name, network))

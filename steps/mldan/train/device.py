@@ -1,23 +1,23 @@
 """Choosing the device and the precision, and tuning the process for them."""
 
-import ctypes
-import platform
 from functools import cache
 
 import torch
 
 from mldan.errors import UserError
+from mldan.heap import keep_freed_memory
 from mldan.plan.settings import TrainSettings
 from mldan.train import gpu
 from mldan.train.compute import Compute
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+_tune_gpu = cache(gpu.tune)
 
 
 def choose_device(wanted: str) -> torch.device:
     if wanted == "cuda" and not torch.cuda.is_available():
         raise UserError("device=cuda was asked for, but torch sees no GPU.")
-    _tune_process()
+    _tune_gpu()
+    keep_freed_memory()
     return torch.device("cuda" if wanted != "cpu" and torch.cuda.is_available() else "cpu")
 
 
@@ -41,13 +41,3 @@ def device_name(device: torch.device) -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
     return f"CPU ({torch.backends.cpu.get_cpu_capability()})"
-
-
-@cache
-def _tune_process() -> None:
-    gpu.tune()
-    if platform.libc_ver()[0] == "glibc":
-        # Otherwise every large activation is mapped afresh, and its pages fault in on each step.
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_MAX, 0)
-        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)

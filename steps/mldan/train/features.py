@@ -1,7 +1,6 @@
 """A frozen backbone's features of images, in half precision, and their cache."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,32 +10,39 @@ from torch import nn
 from mldan.cache import ImageCache
 from mldan.console import progress
 from mldan.errors import UserError
+from mldan.machine import batched
 from mldan.models.attention import PlainAttention
 from mldan.plan import code
 from mldan.train.compute import Compute
 from mldan.train.inputs import Images, View
+from mldan.train.lanes import side_by_side
 
-BATCHES_IN_A_CHUNK = 8
+BATCHES_IN_A_CHUNK = 16
 
 
 def extract(
     trunk: nn.Module, view: View, pixels: Iterable[np.ndarray], count: int, compute: Compute
 ) -> Iterator[np.ndarray]:
     """The features of `count` images, some at a time."""
-    trunk, pixels = compute.place(trunk).eval(), iter(pixels)
-    batch = view.inference_batch(compute.device)
+    trunk, size = compute.place(trunk).eval(), view.inference_batch(compute.device)
+    if compute.device.type == "cpu":
+        size //= 2  # Several batches are in memory at once.
+
+    def of_batch(part: list[np.ndarray]) -> np.ndarray:
+        # Rounding depends on a batch's shape. With every batch full, an image has the same
+        # features whatever it is computed with.
+        rows = np.stack(part + part[:1] * (size - len(part)))
+        [batch] = Images(rows, compute.device, view).batches()
+        with torch.no_grad(), compute.autocast(), PlainAttention():
+            return trunk(batch)[: len(part)].half().cpu().numpy()
+
+    batches = side_by_side(of_batch, batched(pixels, size), compute.device)
     with progress("Computing features", count, "image") as bar:
-        while part := list(islice(pixels, batch * BATCHES_IN_A_CHUNK)):
-            # Rounding depends on a batch's shape. With every batch full, an image has the same
-            # features whatever it is computed with.
-            rows = np.stack(part + part[:1] * (-len(part) % batch))
-            with torch.no_grad(), compute.autocast(), PlainAttention():
-                batches = [trunk(each) for each in Images(rows, compute.device, view).batches()]
-            features = torch.cat(batches)[: len(part)].half().cpu().numpy()
+        for features in map(np.concatenate, batched(batches, BATCHES_IN_A_CHUNK)):
             if not np.isfinite(features).all():
                 raise UserError("the backbone gives features that are not finite.")
             yield features
-            bar.update(len(part))
+            bar.update(len(features))
 
 
 def feature_cache(folder: Path, backbone: str, made_with: object, compute: Compute) -> ImageCache:

@@ -1,6 +1,6 @@
 """From a planned run to what its trainer needs, out of what the earlier stages prepared."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Literal
@@ -32,6 +32,12 @@ def _parts(run: Run, side: Side) -> list[tuple[str, str]]:
     if side == "source":
         return [(domain, "train") for domain in run.sources]
     return [(run.target, "test" if side == "test" else "train")]
+
+
+def _is_whole(parts: Sequence[tuple[np.ndarray, np.ndarray]]) -> bool:
+    """Whether it is one domain with all of its rows kept, which needs no copy."""
+    (rows, kept), *others = parts
+    return not others and len(kept) == len(rows)
 
 
 class Loader:
@@ -73,16 +79,15 @@ class Loader:
             (arrays.images(self.study, run.dataset, *part, settings.resize), self._kept(run, *part))
             for part in _parts(run, side)
         ]
-        rows, kept = parts[0]
-        if len(parts) > 1 or len(kept) < len(rows):
-            rows = arrays.gathered(parts, self.study.cache_dir)
+        rows = parts[0][0] if _is_whole(parts) else arrays.gathered(parts, self.study.cache_dir)
         return Images(rows, device, View.of(settings), settings.augment)
 
     def inputs(self, run: Run, side: Side) -> Inputs:
         if not run.settings.frozen:
             return self.images(run, side)
-        rows = [self.features(run, *part)[self._kept(run, *part)] for part in _parts(run, side)]
-        return Inputs(np.concatenate(rows), choose_device(self.study.device))
+        parts = [(self.features(run, *part), self._kept(run, *part)) for part in _parts(run, side)]
+        rows = parts[0][0] if _is_whole(parts) else np.concatenate([r[kept] for r, kept in parts])
+        return Inputs(rows, choose_device(self.study.device))
 
     def _kept(self, run: Run, domain: str, split: str) -> np.ndarray:
         """A stress target's labels choose its images here, and go no further."""
