@@ -27,6 +27,13 @@ def test_it_labels_the_target_and_does_not_claim_to_know_its_accuracy(adapted):
     assert "data:image/jpeg" in report
 
 
+def test_the_maps_draw_a_sample_of_a_large_domain(source, small, tmp_path):
+    target = draw_domain(tmp_path / "target", each=150, brightness=0.75)
+    adapt(source, target, tmp_path / "out", small)
+    first_map = (tmp_path / "out/report.html").read_text().split("<svg")[1]
+    assert (first_map.count('r="4"'), first_map.count('r="2.2"')) == (30, 200)
+
+
 def test_target_names_and_labels_change_no_weight(adapted, source, target, small, tmp_path):
     for number, file in enumerate(sorted(target.rglob("*.png"), reverse=True)):
         folder = tmp_path / "target" / ("red" if file.parent.name == "blue" else "green")

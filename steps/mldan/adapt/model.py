@@ -16,7 +16,6 @@ from mldan.adapt.options import MODEL_FILE, UNKNOWN, Device
 from mldan.adapt.predictions import Prediction, listed
 from mldan.cards import usable_device
 from mldan.errors import UserError
-from mldan.evaluate.embedding import POINTS_PER_DOMAIN
 from mldan.files import atomic
 from mldan.images.check import Picture, blanks, check, deep_values, scaled
 from mldan.images.decode import Span
@@ -38,6 +37,7 @@ from mldan.train.predict import predict
 # Format 2 added `spans`, the judge and a checksum.
 FORMAT = 2
 ON_CPU = Compute(torch.device("cpu"), bf16=False, graphs=True)
+POINTS_PER_DOMAIN = 200
 
 
 class Description(Strict):

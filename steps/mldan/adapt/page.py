@@ -18,7 +18,6 @@ from mldan.pages import page_template
 
 THUMBNAIL = 144
 PAIRS, PICTURES_OF_A_PAIR, PICTURES_IN_A_GALLERY = 5, 6, 12
-POINTS_PER_DOMAIN = 200
 FEWEST_POINTS = 5
 GOLDEN_ANGLE = 137.5
 
@@ -126,14 +125,13 @@ def _moves(found: Findings) -> list[Pair]:
 
 
 def _points(found: Findings, fitted: Fitted) -> list[Point]:
-    sample = slice(POINTS_PER_DOMAIN)
     source, target = fitted.source.embedding, fitted.target.embedding
     embedding = np.concatenate([source, target])
     if len(np.unique(embedding, axis=0)) < FEWEST_POINTS:
         return []
     places = tsne(embedding)
     places = (places - places.min(0)) / np.ptp(places, axis=0).clip(1e-9)
-    labels = [*found.domains.source_labels[sample], *fitted.target.labels[sample]]
+    labels = [*found.domains.source_labels[: len(source)], *fitted.target.labels[: len(target)]]
     return [
         Point(round(400 * x, 1), round(400 * y, 1), label, index >= len(source))
         for index, ((x, y), label) in enumerate(zip(places.tolist(), labels, strict=True))
