@@ -41,15 +41,13 @@ class MLDAN(Method[Settings]):
 
     @classmethod
     def build_network(cls, encoder: Encoder, classes: int, settings: Settings) -> Network:
-        classifier = two_layers(encoder.width, settings.head_width, classes, dropout=True)
-        return Network(encoder, nn.Identity(), classifier)
+        width = settings.feature_width or encoder.width
+        classifier = two_layers(width, settings.head_width, classes, dropout=True)
+        return Network(encoder, cls.build_neck(encoder.width, settings.feature_width), classifier)
 
     def build_heads(self, feed: Feed) -> None:
-        settings, inputs, width = (
-            self.settings,
-            self.network.encoder.width,
-            self.settings.head_width,
-        )
+        settings, width = self.settings, self.settings.head_width
+        inputs = settings.feature_width or self.network.encoder.width
         # No dropout in these two: gaps and banked distances would measure its noise.
         self.binary = two_layers(inputs, width, feed.classes)
         self.metric = two_layers(inputs, width, width)
@@ -64,9 +62,9 @@ class MLDAN(Method[Settings]):
             self.margins = Margins(feed.classes, settings.fixed_margin, 0.0)
 
     def step(self, feed: Feed, clock: Clock) -> Iterator[Update]:
-        settings, encoder, classifier = self.settings, self.network.encoder, self.network.head
+        settings, features, classifier = self.settings, self.network.features, self.network.head
         if settings.triplet_weight or settings.entropy_weight or settings.domain_weight:
-            target = encoder(feed.target_batch())
+            target = features(feed.target_batch())
             target_logits = classifier(target)
 
         indices = feed.source_indices()
@@ -78,7 +76,7 @@ class MLDAN(Method[Settings]):
                 leading = torch.where(found[:, None], mined, indices[: mined.numel()].view(-1, 3))
                 indices = torch.cat([leading.flatten(), indices[mined.numel() :]])
         inputs, labels = feed.source_batch(indices)
-        source = encoder(inputs)
+        source = features(inputs)
 
         apart = settings.triplet_weight and settings.mining and settings.mined_images != "all-terms"
         rest = slice(3 * settings.critical_samples if apart else 0, None)

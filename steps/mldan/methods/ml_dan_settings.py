@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from mldan.plan.settings import TrainSettings
 
@@ -13,6 +13,8 @@ class Settings(TrainSettings):
     weight_decay: NonNegativeFloat = 5e-4
     # The source batch is chosen from the target batch, so the two cannot share a pass.
     batch_norm: Literal["separate"] = "separate"
+    # The paper's features have 1,000 values, where ResNet-50 pools 2,048.
+    feature_width: NonNegativeInt = 0
     head_width: PositiveInt = 1000
     # Tiny crops become the farthest positives, and their gradients ruin the backbone.
     augment: Literal["resized-crop", "crop", "flip", "none"] = "flip"
