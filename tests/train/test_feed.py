@@ -142,3 +142,11 @@ def test_the_other_readings_scale_or_cut_off_their_terms():
     alone = {"binary_gradient": False, "triplet_weight": 0}
     weak, strong = (toy.trained("ml-dan", binary_weight=w, **alone) for w in (1e-9, 1.0))
     assert toy.same(weak.network, strong.network)
+
+
+def test_feature_width_puts_a_trained_layer_before_all_heads():
+    fresh = toy.trainer("ml-dan", feature_width=7).method
+    trained = toy.trained("ml-dan", feature_width=7).method
+    heads = trained.network.head, trained.binary, trained.metric, trained.discriminator
+    assert [head[0][0].in_features for head in heads] == [7] * 4
+    assert not toy.same(fresh.network.neck, trained.network.neck)

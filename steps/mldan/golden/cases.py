@@ -80,6 +80,8 @@ def _variants(method: str, usual: dict[str, Any]) -> Iterator[dict[str, Any]]:
             others = list(get_args(field.annotation))
         elif field.annotation is bool:
             others = [False, True]
+        elif key.endswith("_width") and key not in SMALL:
+            others = [0, SMALL["bottleneck"]]
         elif field.default is None or key.endswith("_weight"):
             others.append(1.0 if field.default is None else 0.0)
         yield from ({key: other} for other in others if other != usual.get(key, field.default))

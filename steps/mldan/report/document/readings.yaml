@@ -42,7 +42,8 @@ readings:
   - point: ResNet-50 is said to give 1000-dimensional features.
     reading: >-
       We take its 2048 pooled features, and read 1000 as the width of the two-layer heads.
-    settings: [head_width]
+      With feature_width=1000, a new layer with batch norm and ReLU makes 1000 features for all heads.
+    settings: [head_width, feature_width]
   - point: Neither the length of training nor a schedule is given.
     reading: >-
       Every method gets the same number of steps. ML-DAN's recipe holds the learning rate constant
