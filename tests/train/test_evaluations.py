@@ -11,6 +11,7 @@ from torch.nn import functional as F
 from mldan.evaluate import label_free, noise, scoring
 from mldan.evaluate.distance import confused_distances
 from mldan.evaluate.embedding import embedding
+from mldan.evaluate.quick_gradient import with_quick_gradient
 from mldan.golden import toy
 from mldan.plan.settings import NoiseSettings
 from mldan.records.schema import Confusion
@@ -63,11 +64,28 @@ def test_the_direction_is_the_gradient_of_the_divergence():
     torch.testing.assert_close(F.normalize(ours), F.normalize(expected), atol=1e-5, rtol=0)
 
 
-def test_the_quick_gradient_keeps_the_outputs_and_the_direction():
+class Doubled(nn.Conv2d):
+    def forward(self, images):
+        return 2 * super().forward(images)
+
+
+def odd_layers():
+    return nn.Sequential(
+        nn.Conv2d(3, 6, 3, stride=2, padding=2, dilation=2, groups=3),
+        nn.ReLU(inplace=True),
+        nn.Conv2d(6, 6, 3, padding="same"),
+        nn.Conv2d(6, 6, 3, padding=1, padding_mode="reflect"),
+        Doubled(6, 6, 1),
+        nn.Linear(8, 5),
+    )
+
+
+@pytest.mark.parametrize("build", [toy.encoder, odd_layers])
+def test_the_quick_gradient_keeps_the_outputs_and_the_direction(build):
     torch.manual_seed(0)
-    trunk = toy.encoder().eval().requires_grad_(False)
+    trunk = build().eval().requires_grad_(False)
     images = torch.randn(4, 3, 16, 16, requires_grad=True)
-    quick = noise.with_quick_gradient(trunk, images, replace(toy.CPU, bf16=True))
+    quick = with_quick_gradient(trunk, images, replace(toy.CPU, bf16=True))
     exact = trunk(images)
     assert torch.equal(quick, exact)
     rough, true = (torch.autograd.grad(each.square().sum(), images)[0] for each in (quick, exact))

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from mldan.evaluate.quick_gradient import with_quick_gradient
 from mldan.evaluate.scoring import accuracy
 from mldan.models.network import Network
 from mldan.plan.settings import NoiseSettings
@@ -35,24 +35,6 @@ def adversarial_direction(clean: Tensor, probed: Tensor, probe: Tensor) -> Tenso
     at_logits = probed.detach().double().softmax(1) - clean.double().softmax(1)
     at_logits = F.normalize(at_logits, eps=1e-300).float()
     return torch.autograd.grad(probed, probe, at_logits, retain_graph=True)[0]
-
-
-def with_quick_gradient(trunk: nn.Module, inputs: Tensor, compute: Compute) -> Tensor:
-    """The trunk's fp32 output, whose gradient multiplies in the run's precision.
-
-    Each network takes that gradient. A whole pass in bf16 would open other ReLUs, and turn it.
-    """
-
-    def reroute(layer: nn.Module, given: tuple[Tensor, ...], exact: Tensor) -> Tensor:
-        with compute.autocast():
-            rough = layer.forward(*given)
-        return exact.detach() + (rough - rough.detach())
-
-    with ExitStack() as hooks:
-        for layer in trunk.modules():
-            if compute.bf16 and isinstance(layer, nn.Conv2d | nn.Linear):
-                hooks.enter_context(layer.register_forward_hook(reroute))
-        return trunk(inputs)
 
 
 def noise_test(
@@ -92,6 +74,7 @@ def noise_test(
                 noisy = through_trunk(batch + level * noise) if level else randomly_noisy
                 predicted[number, level, True].append(classes(network, noisy))
                 predicted[number, level, False].append(classes(network, randomly_noisy))
+        del probed  # Its activations would lie beside the next batch's.
         advanced(len(batch))
 
     def scored(number: int, level: float, adversarial: bool) -> float:
