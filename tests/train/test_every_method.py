@@ -127,3 +127,16 @@ def test_divergence_names_the_first_step_and_term():
     made.method.discriminator[-1].bias.data.fill_(torch.nan)
     with pytest.raises(Diverged, match="step 5: 'domain'"):
         made.advance(12)
+
+
+@every_method
+@pytest.mark.parametrize("statistics", ["batch", "pretrained"])
+def test_only_batch_statistics_move_the_backbones_own(method, statistics):
+    made = toy.trainer(method, backbone_statistics=statistics)
+    convolution, norm = made.network.encoder.body[:2]
+    before = convolution.weight.clone()
+    made.advance(2)
+    observe(made, made.feed.target)  # Scoring leaves training mode, and comes back to it.
+    made.advance(made.settings.steps)
+    assert norm.running_mean.any() == (statistics == "batch")
+    assert not convolution.weight.equal(before)

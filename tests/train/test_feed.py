@@ -6,6 +6,7 @@ from torchvision.transforms.v2 import RandomResizedCrop
 from torchvision.transforms.v2 import functional as vision
 
 from mldan.golden import toy
+from mldan.methods.triplets import drawn_triplets
 from mldan.train import augment
 from mldan.train.clock import Clock
 
@@ -108,7 +109,7 @@ def test_boxes_are_as_large_as_torchvisions():
     image, crop = torch.zeros(3, 256, 256), RandomResizedCrop(224)
     boxes = [crop.make_params([image]) for _ in range(1000)]
     theirs = sum(box["height"] * box["width"] for box in boxes) / 1000 / 256**2
-    ours = augment.random_sides(4000, torch.device("cpu"))
+    ours = augment.random_sides(4000, 0.08, torch.device("cpu"))
     assert ours.max() <= 1
     assert ours.prod(1).mean().item() == pytest.approx(theirs, abs=0.025)
 
@@ -150,3 +151,18 @@ def test_feature_width_puts_a_trained_layer_before_all_heads():
     heads = trained.network.head, trained.binary, trained.metric, trained.discriminator
     assert [head[0][0].in_features for head in heads] == [7] * 4
     assert not toy.same(fresh.network.neck, trained.network.neck)
+
+
+def test_a_zoom_keeps_half_of_the_image_or_more():
+    torch.manual_seed(0)
+    areas = augment.random_sides(4000, augment.SMALLEST_AREA["zoom"], torch.device("cpu")).prod(1)
+    assert 0.5 - 1e-6 <= areas.min() < 0.51
+    assert 0.97 < areas.max() <= 1
+
+
+def test_without_mining_any_triplet_of_the_confused_pair_is_drawn():
+    feed = toy.trainer("ml-dan").feed
+    triplets, usable = drawn_triplets(feed, torch.tensor([[2, 0]]).expand(500, 2))
+    assert usable.all()
+    assert feed.labels[triplets].unique(dim=0).tolist() == [[2, 2, 0]]
+    assert [len(column.unique()) for column in triplets.T] == [10, 10, 10]

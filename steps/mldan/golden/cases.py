@@ -25,7 +25,8 @@ OF_MODE: dict[Mode, dict[str, Any]] = {
 # What the trainer does for every method.
 SHARED: list[tuple[Mode, dict[str, Any]]] = [
     ("frozen", {"validation_share": 0.3, "lr_drop_every": 3, "bottleneck": 0}),
-    *(("from-scratch", {"augment": kind}) for kind in ("none", "flip", "crop")),
+    *(("from-scratch", {"augment": kind}) for kind in ("none", "flip", "crop", "zoom")),
+    ("fine-tuned", {"backbone_statistics": "pretrained"}),
     ("from-scratch", {"backbone": "dtn", "resize": 32, "crop": 32, "lr": 0.002}),
     ("frozen", {"target_classes": "long-tailed"}),
     ("from-scratch", {"target_classes": "half"}),

@@ -1,14 +1,12 @@
 """AaD's recipe for Office-31."""
 
-from typing import Literal
-
 from pydantic import NonNegativeFloat, PositiveInt
 
-from mldan.plan.settings import Share, TrainSettings
+from mldan.plan.settings import Augment, Share, TrainSettings
 
 
 class Settings(TrainSettings):
-    augment: Literal["resized-crop", "crop", "flip", "none"] = "crop"
+    augment: Augment = "crop"
     lr_decay: NonNegativeFloat = 0.0
     weight_decay: NonNegativeFloat = 5e-4
     source_share: Share = 0.5

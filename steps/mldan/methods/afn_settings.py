@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat
 
-from mldan.plan.settings import TrainSettings
+from mldan.plan.settings import Augment, TrainSettings
 
 
 class Settings(TrainSettings):
-    augment: Literal["resized-crop", "crop", "flip", "none"] = "crop"
+    augment: Augment = "crop"
     lr: PositiveFloat = 0.001
     backbone_lr_share: NonNegativeFloat = 1.0
     lr_decay: NonNegativeFloat = 0.0

@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import NonNegativeFloat, PositiveInt
 
-from mldan.plan.settings import Share, TrainSettings
+from mldan.plan.settings import Augment, Share, TrainSettings
 
 
 class Settings(TrainSettings):
-    augment: Literal["resized-crop", "crop", "flip", "none"] = "crop"
+    augment: Augment = "crop"
     lr_decay: NonNegativeFloat = 0.002
     batch_norm: Literal["joint", "separate"] = "separate"
     smoothing: Share = 0.1

@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import NonNegativeFloat, PositiveInt
 
-from mldan.plan.settings import TrainSettings
+from mldan.plan.settings import Augment, TrainSettings
 
 
 class Settings(TrainSettings):
-    augment: Literal["resized-crop", "crop", "flip", "none"] = "crop"
+    augment: Augment = "crop"
     lr_decay: NonNegativeFloat = 0.002
     ramp_steps: PositiveInt = 500
     weight_decay: NonNegativeFloat = 5e-4

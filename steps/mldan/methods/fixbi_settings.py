@@ -5,11 +5,11 @@ from typing import Literal
 from pydantic import NonNegativeFloat
 
 from mldan.methods import dann_settings
-from mldan.plan.settings import Share
+from mldan.plan.settings import Augment, Share
 
 
 class Settings(dann_settings.Settings):
-    augment: Literal["resized-crop", "crop", "flip", "none"] = "crop"
+    augment: Augment = "crop"
     weight_decay: NonNegativeFloat = 5e-4
     nesterov: bool = False
     # The method that adapts the first network, and its share of the steps.

@@ -20,6 +20,7 @@ from mldan.methods.triplets import (
     Margins,
     batch_triplet_loss,
     critical_pairs,
+    drawn_triplets,
     mined_triplet_loss,
 )
 from mldan.models.layers import discriminator, initialised, reverse_gradient, two_layers
@@ -68,17 +69,22 @@ class MLDAN(Method[Settings]):
             target_logits = classifier(target)
 
         indices = feed.source_indices()
+        led = settings.triplet_weight and (settings.mining or settings.triplets != "batch")
         if settings.triplet_weight:
             pairs = self._observe_confusion(target, target_logits)
             margins = self.margins()
-            if settings.mining:
-                mined, found = self.bank.mine(feed, pairs, margins, settings)
+            if led:
+                mined, found = (
+                    self.bank.mine(feed, pairs, margins, settings)
+                    if settings.mining
+                    else drawn_triplets(feed, pairs)
+                )
                 leading = torch.where(found[:, None], mined, indices[: mined.numel()].view(-1, 3))
                 indices = torch.cat([leading.flatten(), indices[mined.numel() :]])
         inputs, labels = feed.source_batch(indices)
         source = features(inputs)
 
-        apart = settings.triplet_weight and settings.mining and settings.mined_images != "all-terms"
+        apart = led and settings.mined_images != "all-terms"
         rest = slice(3 * settings.critical_samples if apart else 0, None)
 
         terms = {"classification": classification(classifier(source[rest]), labels[rest])}

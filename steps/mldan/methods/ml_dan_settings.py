@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from mldan.plan.settings import TrainSettings
+from mldan.plan.settings import Augment, TrainSettings
 
 
 class Settings(TrainSettings):
@@ -17,7 +17,7 @@ class Settings(TrainSettings):
     feature_width: NonNegativeInt = 0
     head_width: PositiveInt = 1000
     # Tiny crops become the farthest positives, and their gradients ruin the backbone.
-    augment: Literal["resized-crop", "crop", "flip", "none"] = "flip"
+    augment: Augment = "flip"
     # The spread of the metric generator's last weights: distances start at the margin's scale.
     metric_scale: PositiveFloat = 0.002
     critical_samples: PositiveInt = 2  # l
@@ -45,8 +45,6 @@ class Settings(TrainSettings):
                 f"critical_samples={self.critical_samples} triplets do not fit "
                 f"in batch_size={self.batch_size}"
             )
-        if self.triplets != "batch" and not self.mining:
-            raise ValueError(f"triplets={self.triplets} needs mining=true")
         if self.mined_images == "triplet-term" and 3 * self.critical_samples + 2 > self.batch_size:
             raise ValueError("mined_images=triplet-term leaves too few images for the other terms")
         return self

@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import NonNegativeFloat, PositiveInt
 
-from mldan.plan.settings import TrainSettings
+from mldan.plan.settings import Augment, TrainSettings
 
 
 class Settings(TrainSettings):
-    augment: Literal["resized-crop", "crop", "flip", "none"] = "flip"
+    augment: Augment = "flip"
     lr_decay: NonNegativeFloat = 0.0
     weight_decay: NonNegativeFloat = 5e-4
     batch_norm: Literal["joint", "separate"] = "separate"

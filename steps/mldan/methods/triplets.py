@@ -92,6 +92,12 @@ class Bank(nn.Module):
         return torch.cat(triplets, 1), violates.any(1)
 
 
+def drawn_triplets(feed: Feed, pairs: Tensor) -> tuple[Tensor, Tensor]:
+    """As `Bank.mine`, but with no search: three images at random, violating or not."""
+    members, real = feed.class_members(torch.cat([pairs[:, :1], pairs], 1), 1)
+    return members[..., 0], real[..., 0].all(1)
+
+
 def _one_of(allowed: Tensor) -> Tensor:
     """For each row, the place of one of its true values, at random."""
     return (allowed + torch.rand(allowed.shape, device=allowed.device) / 2).argmax(1, keepdim=True)

@@ -1,5 +1,7 @@
 """The part of every method that predicts: an encoder, a neck and a head."""
 
+from typing import Self
+
 from torch import Tensor, nn
 
 
@@ -10,6 +12,14 @@ class Encoder(nn.Module):
         super().__init__()
         self.body = body
         self.width = width
+        self.keeps_statistics = False
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        if self.keeps_statistics:
+            for norm in (m for m in self.modules() if isinstance(m, nn.BatchNorm2d)):
+                norm.eval()
+        return self
 
     def forward(self, inputs: Tensor) -> Tensor:
         return self.body(inputs)

@@ -18,7 +18,7 @@ from mldan.plan.tasks import task_domains
 EvaluationKind = Literal["noise", "distance", "embedding", "confusion"]
 Mode = Literal["frozen", "fine-tuned", "from-scratch"]
 # Settings that every method gained, at the values that earlier runs had without them.
-NEUTRAL = {"target_classes": "all"}
+NEUTRAL = {"target_classes": "all", "backbone_statistics": "batch"}
 
 
 def _modules(method: str) -> tuple[str, ...]:

@@ -22,6 +22,7 @@ from mldan.plan.strict import Strict, unknown
 from mldan.plan.study import Study
 
 Share = Annotated[float, Field(ge=0, lt=1)]
+Augment = Literal["resized-crop", "zoom", "crop", "flip", "none"]
 # One of those below, or any model of timm.
 Backbone = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 RESNETS = ("resnet18", "resnet50", "resnet101")
@@ -37,7 +38,7 @@ class TrainSettings(Strict):
     adapter: NonNegativeInt = 256
     resize: Annotated[int, Field(ge=16, le=1024)] = 256
     crop: Annotated[int, Field(ge=16)] = 224
-    augment: Literal["resized-crop", "crop", "flip", "none"] = "resized-crop"
+    augment: Augment = "resized-crop"
     steps: Annotated[int, Field(ge=1, le=1_000_000)] = 5000
     batch_size: Annotated[int, Field(ge=2, le=4096)] = 32
     lr: PositiveFloat = 0.01
@@ -53,6 +54,8 @@ class TrainSettings(Strict):
     bottleneck: NonNegativeInt = 256
     hidden: PositiveInt = 1024
     batch_norm: Literal["joint", "separate"] = "joint"
+    # What the batch norms of a fine-tuned backbone normalise with while it trains.
+    backbone_statistics: Literal["batch", "pretrained"] = "batch"
     precision: Literal["auto", "bf16", "fp32"] = "auto"
     validation_share: Annotated[float, Field(ge=0, le=0.5)] = 0.0
     history: PositiveInt = 10
@@ -65,6 +68,8 @@ class TrainSettings(Strict):
         if size := DIGIT_NETWORKS.get(self.backbone):
             if self.frozen:
                 raise ValueError(f"{self.backbone} is not pretrained, so it cannot be frozen")
+            if self.backbone_statistics == "pretrained":
+                raise ValueError(f"{self.backbone} is not pretrained, so it has no such statistics")
             if self.crop != size:
                 raise ValueError(f"{self.backbone} needs crop={size}")
         return self

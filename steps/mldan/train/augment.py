@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-AREA = (0.08, 1.0)
+# The least share of an image that a resized box keeps.
+SMALLEST_AREA = {"resized-crop": 0.08, "zoom": 0.5}
 ASPECT = 4 / 3
 TRIES = 10
 
@@ -22,8 +23,8 @@ def augmented(images: Tensor, crop: int, kind: str) -> Tensor:
     if kind == "none":
         return centre_crop(images, crop)
     count, size, device = len(images), images.shape[1], images.device
-    if kind == "resized-crop":
-        sides = (random_sides(count, device) * size).round()
+    if kind in SMALLEST_AREA:
+        sides = (random_sides(count, SMALLEST_AREA[kind], device) * size).round()
     else:
         sides = torch.full((count, 2), float(crop), device=device)
     slack = size - sides
@@ -34,9 +35,9 @@ def augmented(images: Tensor, crop: int, kind: str) -> Tensor:
     return resample(images, corner, sides, torch.rand(count, device=device) < 0.5, crop)
 
 
-def random_sides(count: int, device: torch.device) -> Tensor:
+def random_sides(count: int, smallest: float, device: torch.device) -> Tensor:
     """Width and height as shares of the image: the first of ten draws that fits, else all of it."""
-    area = torch.empty(count, TRIES, 1, device=device).uniform_(*AREA)
+    area = torch.empty(count, TRIES, 1, device=device).uniform_(smallest, 1.0)
     stretch = torch.empty_like(area).uniform_(-math.log(ASPECT), math.log(ASPECT)).exp()
     sides = torch.cat([area * stretch, area / stretch], 2).sqrt()
     sides = F.pad(sides, (0, 0, 0, 1), value=1.0)

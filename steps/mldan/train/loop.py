@@ -45,6 +45,7 @@ class Trainer:
         self.clock = Clock(settings, self.source_steps, compute.device)
         self.feed = Feed(problem, settings, seed, self.clock, method.per_class(settings))
         self.network = method.build_network(make_encoder(), problem.classes, settings)
+        self.network.encoder.keeps_statistics = settings.backbone_statistics == "pretrained"
         self.method = compute.place(method(self.network, self.feed, settings)).train()
         self.optimiser = Optimiser(self.method, self.network.encoder, settings)
         self.log: dict[str, Tensor] = {}
