@@ -16,7 +16,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import adapt_speed
 
@@ -24,7 +24,6 @@ from mldan.machine import cpu_count
 from mldan.plan.study import load_study
 from released import RELEASE, Cost, Version, in_turn, versions
 
-Result = TypeVar("Result")
 FEATURE_IMAGES = 64
 TARGET_SIZES = (1000, 10000)
 
@@ -51,7 +50,7 @@ class Row(NamedTuple):
         return f"| {' | '.join(cells)} |"
 
 
-def apart(work: Callable[..., Result], *given: object) -> Result:
+def apart[Result](work: Callable[..., Result], *given: object) -> Result:
     """A child's peak memory starts from its parent's, so this process never imports torch."""
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
         return process.submit(work, *given).result()

@@ -8,9 +8,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
-from itertools import chain, islice
+from itertools import batched, chain
 from pathlib import Path
-from typing import TypeVar
 
 from tqdm import tqdm
 
@@ -25,10 +24,6 @@ def cpu_count() -> int:
     return int(joblib.cpu_count())
 
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-
 BATCH = 32
 MOST_THREADS = 16  # Beyond this they only queue for the interpreter.
 
@@ -37,7 +32,9 @@ class NoSpace(UserError):
     """No other mirror would help."""
 
 
-def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def in_threads[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
     """`map` on every core, for small items.
 
     Pillow releases the interpreter while it decodes, and threads, unlike worker processes, cannot
@@ -48,7 +45,7 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
     return chain.from_iterable(done)
 
 
-def ahead(
+def ahead[Item, Result](
     work: Callable[[Item], Result],
     items: Iterable[Item],
     threads: int,
@@ -63,12 +60,6 @@ def ahead(
                 yield pending.popleft().result()
         for future in pending:
             yield future.result()
-
-
-def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch
 
 
 def need_space(folder: Path, size: int, purpose: str) -> None:

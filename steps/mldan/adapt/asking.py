@@ -21,7 +21,7 @@ def worth_labelling(
     clusters do not follow the classes, every image is equally in doubt."""
     free = np.setdiff1d(np.arange(len(view.target)), list(labelled))[:MOST_CONSIDERED]
     rows = np.concatenate([free, list(labelled)[:MOST_CONSIDERED]]).astype(int)
-    near = nearness(view.target[rows], torch.arange(len(free)), FADE)
+    near = nearness(view.target[rows.tolist()], torch.arange(len(free)), FADE)
     covered, near = near[len(free) :], near[: len(free)].fill_diagonal_(ALONE)
     covered = covered.amax(0) if len(covered) else near.new_zeros(len(free))
     doubt = 1 - cluster_trust(view.purity) * torch.tensor(probabilities[free].max(1))

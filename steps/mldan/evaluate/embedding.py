@@ -44,7 +44,7 @@ def embedding(
         for of in (source_labels, target_labels)
     )
     affinity = affinities(
-        similarities(source[rows], target[columns]),
+        similarities(source[rows.tolist()], target[columns.tolist()]),
         torch.tensor(source_labels[rows]),
         NEIGHBOURS,
         min(PER_CLASS, len(rows)),

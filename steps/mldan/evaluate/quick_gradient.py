@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.grad import conv2d_input
 
 from mldan.train.compute import Compute
 
@@ -43,4 +44,4 @@ class _Product(torch.autograd.Function):
         if isinstance(layer, nn.Linear):
             return gradient @ ctx.weight, None, None
         geometry = layer.stride, layer.padding, layer.dilation, layer.groups
-        return nn.grad.conv2d_input(ctx.shape, ctx.weight, gradient, *geometry), None, None
+        return conv2d_input(ctx.shape, ctx.weight, gradient, *geometry), None, None

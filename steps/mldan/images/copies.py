@@ -43,8 +43,8 @@ def _near_pairs(facts: Sequence[Facts]) -> list[tuple[int, int]]:
 
     if len(facts) < 2:
         return []
-    rows = np.frombuffer(b"".join(each.thumbnail for each in facts), np.uint8)
-    rows = rows.reshape(len(facts), -1)
+    thumbnails = b"".join(each.thumbnail for each in facts)
+    rows = np.frombuffer(thumbnails, np.uint8).reshape(len(facts), -1)
     parts = np.array_split(np.arange(len(rows)), len(rows) // AT_ONCE + 1)
     sample = rows[:: len(rows) // SAMPLE + 1].astype(np.float32)
     axes = np.linalg.eigh(np.cov(sample.T, dtype=np.float32))[1][:, -DIRECTIONS:]

@@ -5,13 +5,11 @@ import shlex
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping
-from typing import TypeVar
 
 from mldan.console import say, some
 
 # From a field of `Layout` and its value to what the user must type to set it.
 Advice = Callable[[str, object], str]
-Key = TypeVar("Key")
 NUMBER = re.compile(r"\+?(-?)0*(\d+)(?:[.,](\d*?)0*)?")
 
 
@@ -27,7 +25,7 @@ def label_key(label: str) -> str:
     return label.casefold() if len(label) > 2 else label
 
 
-def one_spelling(labels: Mapping[Key, str]) -> dict[Key, str]:
+def one_spelling[Key](labels: Mapping[Key, str]) -> dict[Key, str]:
     """Each class under the spelling that it has most often."""
     counts, usual = Counter(labels.values()), dict[str, str]()
     for label in sorted(counts, key=lambda label: (-counts[label], len(label), label)):

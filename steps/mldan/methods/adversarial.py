@@ -1,7 +1,5 @@
 """What DANN, CDAN and ILA-DA share."""
 
-from typing import TypeVar
-
 from torch import Tensor, nn
 
 from mldan.methods.base import Method, Passed
@@ -10,8 +8,6 @@ from mldan.methods.losses import conditioned, domain_loss
 from mldan.models.layers import discriminator, initialised, reverse_gradient
 from mldan.train.clock import Clock
 from mldan.train.feed import Feed
-
-S = TypeVar("S", bound=Settings)
 
 
 def adversary(inputs: int, settings: Settings) -> nn.Module:
@@ -22,7 +18,7 @@ def adversary(inputs: int, settings: Settings) -> nn.Module:
     return layers
 
 
-class Adversarial(Method[S]):
+class Adversarial[S: Settings](Method[S]):
     """A discriminator behind gradient reversal. It sees the feature or, as in CDAN, its outer
     product with the prediction."""
 

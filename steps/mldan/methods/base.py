@@ -2,7 +2,7 @@
 
 import importlib
 from collections.abc import Callable, Iterator
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -14,8 +14,6 @@ from mldan.plan.settings import TrainSettings, method_module
 from mldan.train.clock import Clock
 from mldan.train.compute import Compute
 from mldan.train.feed import Feed
-
-S = TypeVar("S", bound=TrainSettings)
 
 
 class Update(NamedTuple):
@@ -44,7 +42,7 @@ class Passed(NamedTuple):
         return self.logits[len(self.labels) :]
 
 
-class Method(nn.Module, Generic[S]):
+class Method[S: TrainSettings](nn.Module):
     """State that must survive a restart belongs in parameters and buffers, changed in place."""
 
     # Whether it reads `feed.given`. For other methods, such images are added to the source.

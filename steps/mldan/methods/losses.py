@@ -2,16 +2,14 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def in_fp32(function: Function) -> Function:
+def in_fp32[Function: Callable[..., Any]](function: Function) -> Function:
     """Distances and logarithms need more than bf16's three digits."""
 
     @wraps(function)

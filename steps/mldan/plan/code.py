@@ -117,7 +117,7 @@ class _Reader:
                 self._note_imports(node, aliases)
                 return []
             case ast.JoinedStr(parts):
-                # Python 3.12 puts empty pieces into f-strings, and 3.11 does not.
+                # Versions of Python differ in the empty pieces that they put into f-strings.
                 return ["f", [part for part in self.plain(parts) if part != "''"]]
         if not isinstance(node, ast.AST):
             return node

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
@@ -29,9 +29,6 @@ class Strict(BaseModel):
         return value
 
 
-Model = TypeVar("Model", bound=BaseModel)
-
-
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """The message for a name that does not exist."""
     known = list(known)
@@ -40,7 +37,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     return f"unknown {kind} '{name}'. {hint}"
 
 
-def parse(model: type[Model], values: Any, origin: object) -> Model:
+def parse[Model: BaseModel](model: type[Model], values: Any, origin: object) -> Model:
     try:
         return model.model_validate(values)
     except ValidationError as error:

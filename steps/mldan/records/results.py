@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import Generic
+from typing import Any
 
 from mldan.datasets.manifest import digest_on_disk
 from mldan.files import file_digest
@@ -18,7 +18,7 @@ from mldan.plan import code
 from mldan.plan.ledger import GPU, ledger
 from mldan.plan.runs import Evaluation, Run
 from mldan.plan.study import Study
-from mldan.records.schema import Confusion, EvaluationRecord, Record, RunRecord, read_record
+from mldan.records.schema import Confusion, EvaluationRecord, RunRecord, read_record
 
 # A version is 1 unless the work was done again. The writer's tag follows it.
 _VERSION = r"\.(?P<version>\d+)(-\w+)?"
@@ -26,7 +26,7 @@ RUN_NAME = re.compile(rf"(?P<name>[^.]+)\.(?P<code>\w{{8}})\.(?P<data>\w{{8}}){_
 EVALUATION_NAME = re.compile(rf"(?P<name>[^.].+-\w{{8}})\.(?P<code>\w{{8}})({_VERSION})?\.json")
 
 
-class Stored(Generic[Record]):
+class Stored[Record: (RunRecord, EvaluationRecord)]:
     """One record's file."""
 
     def __init__(self, model: type[Record], path: Path, parts: dict[str, str]) -> None:
@@ -122,13 +122,15 @@ class Results:
         """Holds a run's lock and resume state. Snakemake does not know it, so never clears it."""
         return self.root / "work" / "runs" / run.dataset / run.task / run.name
 
-    def _new_path(self, folder: str, run: Run, name: str, earlier: list[Stored[Record]]) -> Path:
+    def _new_path(self, folder: str, run: Run, name: str, earlier: list[Stored[Any]]) -> Path:
         version = 1 + max((stored.version for stored in earlier), default=0)
         # So that two clones which did the same work write different files, and merge.
         writer = code.short_hash([platform.node(), str(self.root.resolve())], 6)
         return self.root / folder / run.dataset / run.task / f"{name}.{version}-{writer}.json"
 
-    def _chosen(self, work: Run | Evaluation, found: list[Stored[Record]]) -> Stored[Record] | None:
+    def _chosen[Record: (RunRecord, EvaluationRecord)](
+        self, work: Run | Evaluation, found: list[Stored[Record]]
+    ) -> Stored[Record] | None:
         current = [stored for stored in found if stored.is_of_current_code(work)]
         usable = current or (found if self.study.accept_code else [])
         return max(usable, key=lambda stored: (stored.version, _finished(stored)), default=None)
@@ -161,19 +163,21 @@ class Results:
         return self._evaluations[task].get(self._evaluation_name(evaluation) or "", [])
 
 
-def _listed(
+def _listed[Record: (RunRecord, EvaluationRecord)](
     model: type[Record], folder: Path, match: Callable[[str], re.Match[str] | None]
 ) -> list[Stored[Record]]:
     files = sorted(folder.glob("*.json"))
     return [Stored(model, path, parts.groupdict()) for path in files if (parts := match(path.name))]
 
 
-def _by_name(found: list[Stored[Record]]) -> dict[str, list[Stored[Record]]]:
+def _by_name[Record: (RunRecord, EvaluationRecord)](
+    found: list[Stored[Record]],
+) -> dict[str, list[Stored[Record]]]:
     named = defaultdict(list)
     for stored in found:
         named[stored.name].append(stored)
     return named
 
 
-def _finished(stored: Stored[Record]) -> float:
+def _finished(stored: Stored[Any]) -> float:
     return stored.record.provenance.finished.timestamp()

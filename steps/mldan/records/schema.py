@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
@@ -150,10 +150,7 @@ class EvaluationRecord(BaseModel):
     confusion: ConfusionResult | None = None
 
 
-Record = TypeVar("Record", RunRecord, EvaluationRecord)
-
-
-def read_record(model: type[Record], path: Path) -> Record:
+def read_record[Record: (RunRecord, EvaluationRecord)](model: type[Record], path: Path) -> Record:
     try:
         return model.model_validate_json(path.read_bytes())
     except ValidationError as error:

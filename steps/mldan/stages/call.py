@@ -10,7 +10,6 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import dropwhile
 from pathlib import Path
-from typing import TypeVar
 
 from mldan.console import distinct
 from mldan.errors import UserError
@@ -24,8 +23,6 @@ from mldan.plan.tables import WITH_THE_PAPERS_PAGE
 from mldan.records.results import Results
 from mldan.report.parts import Part, derived_parts, own_part, page_parts, report_parts
 
-Item = TypeVar("Item", Run, Evaluation)
-Job = TypeVar("Job")
 # In the order of the chain: doing one again means doing the later ones again.
 COMPUTING_RULES = (
     *("dataset", "pretrained_weights", "decode", "check_pretraining", "features"),
@@ -161,7 +158,7 @@ def check_path(study: Study, run: Run) -> Path:
     return study.cache_dir / "checks" / f"{run.settings.backbone}-{run.dataset}-{key}.json"
 
 
-def named(jobs: Mapping[str, Job], name: str) -> Job:
+def named[Job](jobs: Mapping[str, Job], name: str) -> Job:
     if name not in jobs:
         raise UserError(
             "the code or the settings changed after this job was planned. Repeat the command."
@@ -182,7 +179,9 @@ def _targets_behind(plan: Plan, target: str) -> list[str]:
     return ["all_tables"]
 
 
-def _sharing_a_process(work: list[Item], seeds: Sequence[int]) -> Iterable[list[Item]]:
+def _sharing_a_process[Item: (Run, Evaluation)](
+    work: list[Item], seeds: Sequence[int]
+) -> Iterable[list[Item]]:
     """Frozen runs take less time than importing torch, so those of a dataset go together.
     A study's own method has jobs to itself, which alone an edit renames or a mistake fails."""
     turns = {seed: place % JOBS_FOR_ALL_SEEDS for place, seed in enumerate(seeds)}

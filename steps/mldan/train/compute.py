@@ -1,12 +1,9 @@
 """Where and in what precision a run computes."""
 
 from dataclasses import dataclass
-from typing import TypeVar
 
 import torch
 from torch import nn
-
-Module = TypeVar("Module", bound=nn.Module)
 
 
 @dataclass(frozen=True)
@@ -21,7 +18,7 @@ class Compute:
         # The weight cache goes stale after an update, and loses gradients after `no_grad`.
         return torch.autocast(self.device.type, torch.bfloat16, self.bf16, cache_enabled=False)
 
-    def place(self, module: Module) -> Module:
+    def place[Module: nn.Module](self, module: Module) -> Module:
         return module.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @property

@@ -1,6 +1,7 @@
 """A frozen backbone's features of images, in half precision, and their cache."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,6 @@ from torch import nn
 from mldan.cache import ImageCache
 from mldan.console import progress
 from mldan.errors import UserError
-from mldan.machine import batched
 from mldan.models.attention import PlainAttention
 from mldan.plan import code
 from mldan.train.compute import Compute
@@ -28,7 +28,7 @@ def extract(
     if compute.device.type == "cpu":
         size //= 2  # Several batches are in memory at once.
 
-    def of_batch(part: list[np.ndarray]) -> np.ndarray:
+    def of_batch(part: tuple[np.ndarray, ...]) -> np.ndarray:
         # Rounding depends on a batch's shape. With every batch full, an image has the same
         # features whatever it is computed with.
         rows = np.stack(part + part[:1] * (size - len(part)))

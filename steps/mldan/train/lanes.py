@@ -5,13 +5,13 @@ from functools import partial
 
 import torch
 
-from mldan.machine import Item, Result, ahead
+from mldan.machine import ahead
 
 # Each lane holds a batch's activations.
 MOST_LANES = 4
 
 
-def side_by_side(
+def side_by_side[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], device: torch.device
 ) -> Iterator[Result]:
     """`map`, with torch's threads shared out evenly. `work` sets its own autocast and grad mode."""

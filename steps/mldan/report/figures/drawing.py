@@ -261,7 +261,7 @@ def _confusions(axes: Axes, matrix: Confusions) -> dict[str, Artist]:
     axes.set_yticks(range(len(shown)), shown, size=size)
     # Of many classes, only the larger confusions get their number.
     least = 0.5 if len(names) <= MOST_NUMBERED else 10
-    for true, given in np.argwhere(shares > least) if shown else ():
+    for true, given in np.argwhere(shares > least).tolist() if shown else ():
         colour = "white" if (share := shares[true, given]) > 60 else "black"
         axes.text(
             given, true, f"{share:.0f}", ha="center", va="center", size=size - 1, color=colour
