@@ -244,6 +244,7 @@ def test_a_proxy_that_wants_a_password_is_named(server, tmp_path, monkeypatch):
         "HF_ENDPOINT": secure,
         "HF_HOME": str(tmp_path),
         "HF_HUB_CACHE": str(tmp_path),
+        "HF_HUB_ETAG_TIMEOUT": "10",
     }
     script = (
         "from mldan.errors import plain_errors\n"

@@ -26,7 +26,6 @@ OF_MODE: dict[Mode, dict[str, Any]] = {
 SHARED: list[tuple[Mode, dict[str, Any]]] = [
     ("frozen", {"validation_share": 0.3, "lr_drop_every": 3, "bottleneck": 0}),
     *(("from-scratch", {"augment": kind}) for kind in ("none", "flip", "crop", "zoom")),
-    ("fine-tuned", {"backbone_statistics": "pretrained"}),
     ("from-scratch", {"backbone": "dtn", "resize": 32, "crop": 32, "lr": 0.002}),
     ("frozen", {"target_classes": "long-tailed"}),
     ("from-scratch", {"target_classes": "half"}),
@@ -65,6 +64,8 @@ def cases(pinned: Mapping[str, dict[str, Any]]) -> Iterator[Case]:
         name = f"{BASELINE} {mode} from several sources"
         alike = [subject for subject in everyone if subject.endswith(mode)]
         yield case(BASELINE, mode, {}, alike)._replace(name=name, several_sources=True)
+        if mode == "fine-tuned":
+            yield case(BASELINE, mode, {"backbone_statistics": "pretrained"}, alike)
     for kind in get_args(EvaluationKind):
         for mode in OF_MODE:
             name = f"{kind} {mode}"
