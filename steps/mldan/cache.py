@@ -36,7 +36,8 @@ class ImageCache:
     def _use(self, action: Callable[[sqlite3.Connection], Any], mended: bool = False) -> Any:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with closing(sqlite3.connect(self.path, SECONDS_TO_WAIT_FOR_A_WRITER)) as db, db:
+            connection = sqlite3.connect(self.path, timeout=SECONDS_TO_WAIT_FOR_A_WRITER)
+            with closing(connection) as db, db:
                 db.execute(
                     "CREATE TABLE IF NOT EXISTS images (digest TEXT PRIMARY KEY, value, crc)"
                 )
