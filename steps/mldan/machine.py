@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import shutil
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -81,4 +82,10 @@ def has_c_compiler() -> bool:
 def collect_garbage_rarely() -> None:
     """Our processes make few cycles, and each search among the libraries' objects is slow."""
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_the_last_collection)
+
+
+def _skip_the_last_collection() -> None:
+    # Triton, which torchvision loads, would print whatever is left as leaks.
+    if "triton" not in sys.modules:
+        gc.freeze()

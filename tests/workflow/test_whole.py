@@ -48,6 +48,7 @@ def test_all_tables_writes_ten_tables_and_ends_with_the_summary(finished):
     assert (report / "index.html").exists()
     assert "Pretraining check passed" in finished.console
     assert "Finished jobid" not in finished.console
+    assert "leaked" not in finished.console
     assert finished.console.splitlines()[-1].startswith("Leave out datasets=")
 
 
