@@ -143,6 +143,28 @@ def test_fine_tuning_on_a_cpu_must_be_asked_for_before_anything_is_fetched(study
     refuse_slow_cpu(plan.study, [plan.run("office31", "A-W", "dann", 0, {"frozen": True})])
 
 
+@pytest.mark.parametrize(
+    ("flags", "precision", "seconds"),
+    [
+        ("avx512f avx512_bf16", "auto", 330),
+        ("avx512f amx_bf16", "auto", 330),
+        ("avx512f avx512_bf16", "fp32", 1270),
+        ("avx2 avx512f", "auto", 1270),
+        (None, "auto", 1270),
+    ],
+)
+def test_a_first_estimate_knows_whether_the_cpu_trains_in_bf16(
+    study, monkeypatch, tmp_path, flags, precision, seconds
+):
+    monkeypatch.setattr("mldan.records.estimates.CPU_INFO", tmp_path / "cpuinfo")
+    if flags:
+        (tmp_path / "cpuinfo").write_text(f"flags\t: {flags}\n")
+    plan = Plan(Study(preset="paper"))
+    runs = [plan.run("office31", "A-W", "dann", 0, {"steps": 100, "precision": precision})]
+    assert seconds_to_train(plan.study, runs, gpu=False) == pytest.approx(seconds)
+    assert seconds_to_train(plan.study, runs, gpu=True) == pytest.approx(1.66)
+
+
 def test_estimates_follow_finished_runs_on_the_same_kind_of_device(study):
     made_up = MadeUpStudy(study.root, "paper", seeds=(0,))
     runs, settings = runs_of(made_up.tables("table_07")), made_up.plan.study

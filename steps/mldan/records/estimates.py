@@ -1,6 +1,7 @@
 """How long runs should take, and how much disk they need. No torch."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -17,6 +18,9 @@ SECONDS_PER_STEP = {
     "from-scratch": (0.03, 0.002),
     "frozen": (0.007, 0.002),
 }
+# A CPU fine-tunes at the rate above only in bf16.
+FP32_FINE_TUNING_SECONDS = 12.7
+CPU_INFO = Path("/proc/cpuinfo")
 CHECKPOINT_BYTES = {"fine-tuned": 100_000_000, "from-scratch": 10_000_000, "frozen": 3_000_000}
 # Rates are read from this many records at most, so that planning stays quick.
 RECORDS_READ = 300
@@ -24,6 +28,11 @@ RECORDS_READ = 300
 
 def _network(settings: dict[str, Any]) -> tuple[Any, ...]:
     return tuple(settings.get(key) for key in ("backbone", "frozen", "crop", "batch_size"))
+
+
+def _cpu_has_bf16() -> bool:
+    """Asking torch would cost seconds, and Macs, which lack this file, train in fp32."""
+    return CPU_INFO.exists() and "_bf16" in CPU_INFO.read_text()
 
 
 def seconds_to_train(study: Study, runs: Sequence[Run], gpu: bool) -> float:
@@ -35,10 +44,15 @@ def seconds_to_train(study: Study, runs: Sequence[Run], gpu: bool) -> float:
             for key in (network, (network, record.method)):
                 rates.setdefault(key, []).append(record.seconds_per_step)
 
+    in_bf16 = {"auto": _cpu_has_bf16(), "bf16": True, "fp32": False}
+
     def rate(run: Run) -> float:
         network = _network(dict(run.settings))
-        measured = rates.get((network, run.method)) or rates.get(network)
-        return median(measured) if measured else SECONDS_PER_STEP[run.mode][gpu]
+        if measured := rates.get((network, run.method)) or rates.get(network):
+            return median(measured)
+        if run.mode == "fine-tuned" and not gpu and not in_bf16[run.settings.precision]:
+            return FP32_FINE_TUNING_SECONDS
+        return SECONDS_PER_STEP[run.mode][gpu]
 
     return sum(run.settings.steps * rate(run) for run in runs)
 
